@@ -1,0 +1,125 @@
+"""Mistake-bound online learning over hypothesis classes written as Z3 constraints.
+
+`Space` is a class of hypotheses, counted exactly; `classes` has ready-made ones. `Halving` and
+the other learners learn from it, and `run` plays them over a stream. `worst_case`, `bounds` and
+the dimensions give the theory; `Inquiry` picks questions; `verify` and `testing` check results.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that a program pays only for the libraries it needs.
+_MODULES = {
+    "bounds": "theory.bounds",
+    "classes": "classes",
+    "reference": "reference",
+    "testing": "testing",
+}
+_NAMES = {
+    "Space": "space.space",
+    "Hypothesis": "space.hypothesis",
+    "simplest": "space.explain",
+    "why": "space.explain",
+    "littlestone_dimension": "theory.dimensions",
+    "vc_dimension": "theory.dimensions",
+    "Learner": "learners.protocol",
+    "Halving": "learners.halving",
+    "Con": "learners.con",
+    "StandardOptimal": "learners.standard_optimal",
+    "WeightedMajority": "learners.weighted_majority",
+    "Perceptron": "learners.perceptron",
+    "Winnow": "learners.winnow",
+    "Elimination": "learners.elimination",
+    "run": "game.run",
+    "Step": "game.run",
+    "Trace": "game.run",
+    "worst_case": "game.worst_case",
+    "WorstCase": "game.worst_case",
+    "longest_survivor": "game.batch",
+    "Predictor": "game.batch",
+    "Inquiry": "inquiry.inquiry",
+    "verify": "checker.certify",
+    "read_space": "formats.constraints",
+    "save": "formats.saved",
+    "load": "formats.saved",
+}
+
+if TYPE_CHECKING:
+    from mbformal import classes, reference
+    from mbformal import testing as testing
+    from mbformal.checker.certify import verify
+    from mbformal.formats.constraints import read_space
+    from mbformal.formats.saved import load, save
+    from mbformal.game.batch import Predictor, longest_survivor
+    from mbformal.game.run import Step, Trace, run
+    from mbformal.game.worst_case import WorstCase, worst_case
+    from mbformal.inquiry.inquiry import Inquiry
+    from mbformal.learners.con import Con
+    from mbformal.learners.elimination import Elimination
+    from mbformal.learners.halving import Halving
+    from mbformal.learners.perceptron import Perceptron
+    from mbformal.learners.protocol import Learner
+    from mbformal.learners.standard_optimal import StandardOptimal
+    from mbformal.learners.weighted_majority import WeightedMajority
+    from mbformal.learners.winnow import Winnow
+    from mbformal.space.explain import simplest, why
+    from mbformal.space.hypothesis import Hypothesis
+    from mbformal.space.space import Space
+    from mbformal.theory import bounds
+    from mbformal.theory.dimensions import littlestone_dimension, vc_dimension
+
+# `testing` is left out: it needs an extra, and `import *` must work without one.
+__all__ = [
+    "Con",
+    "Elimination",
+    "Error",
+    "Halving",
+    "Hypothesis",
+    "Inquiry",
+    "InvalidInput",
+    "Learner",
+    "LimitExceeded",
+    "Perceptron",
+    "Predictor",
+    "Space",
+    "StandardOptimal",
+    "Step",
+    "Trace",
+    "Unrealizable",
+    "WeightedMajority",
+    "Winnow",
+    "WorstCase",
+    "bounds",
+    "classes",
+    "littlestone_dimension",
+    "load",
+    "longest_survivor",
+    "read_space",
+    "reference",
+    "run",
+    "save",
+    "simplest",
+    "vc_dimension",
+    "verify",
+    "why",
+    "worst_case",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        found = import_module(f"mbformal.{_MODULES[name]}")
+    elif name in _NAMES:
+        found = getattr(import_module(f"mbformal.{_NAMES[name]}"), name)
+    else:
+        raise AttributeError(f"module 'mbformal' has no attribute {name!r}")
+    globals()[name] = found
+    return found
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

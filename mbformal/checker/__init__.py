@@ -1,0 +1,1 @@
+"""Proof obligations from Python source, their verdicts, and certified counts."""

@@ -1,0 +1,1 @@
+"""Z3 terms as one word-level circuit, and its evaluation in any Boolean algebra."""

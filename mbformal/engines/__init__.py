@@ -1,0 +1,1 @@
+"""The ways to count, behind one protocol, and the choice between them."""

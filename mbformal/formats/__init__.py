@@ -1,0 +1,1 @@
+"""Tables, constraint files and saved runs."""

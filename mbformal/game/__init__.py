@@ -1,0 +1,1 @@
+"""Learners played against streams and adversaries."""

@@ -1,0 +1,1 @@
+"""Choosing the next question, and diagnosing failing configurations."""

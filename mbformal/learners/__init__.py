@@ -1,0 +1,1 @@
+"""The learner protocol, and one file for each algorithm."""

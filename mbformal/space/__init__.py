@@ -1,0 +1,1 @@
+"""Spaces of hypotheses, their conflicts and their explanations."""

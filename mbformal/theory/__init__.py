@@ -1,0 +1,1 @@
+"""Mistake bounds and dimensions."""
