@@ -1,0 +1,180 @@
+"""DIMACS CNF, as solvers, model counters and feature-model tools write it."""
+
+import io
+import re
+import warnings
+from dataclasses import dataclass
+
+from mbformal.errors import InvalidInput, LimitExceeded, shown
+from mbformal.formats.text import Path, name_of, read_text
+from mbformal.limits import MAX_BITS, check
+
+_LITERAL = re.compile(r"[-+]?[0-9]{1,30}")
+_HEADER = re.compile(r"p\s+p?cnf\s+([0-9]{1,30})\s+([0-9]{1,30})(\s+[0-9]+)?", re.IGNORECASE)
+# Kconfig tools mark the variables of their own encoding with `$`.
+_NAME = re.compile(r"c\s+([0-9]{1,30})\$?\s+(.+)", re.IGNORECASE)
+_PROJECTION = re.compile(r"(c\s*p\s+show|c\s*ind|vp)(\s.*|)", re.IGNORECASE)
+_PROJECTED_TYPE = re.compile(r"c\s+t\s+pmc", re.IGNORECASE)
+# Each of these states another problem than counting the models of the clauses.
+_OTHER_PROBLEMS = {
+    "weights": r"c\s*p\s+weight\b|c\s+t\s+(p?wmc|wpmc)\b|c\s+w(eights)?\s+[-+.0-9]|w\s|p\s+p?wp?cnf\b",
+    "XOR lines": r"x[-+\s0-9]",
+    "quantifiers": r"[aer]\s+[0-9]|c\s+max(\s+[0-9]+)+$",
+    "cardinality lines": r"p\s+(cnf\+|knf)|[bk]\s+-?[0-9]",
+    "multipliers": r"c\s+must\s+multiply\s+by",
+}
+_OTHER_PROBLEM = re.compile("|".join(f"(?:{text})" for text in _OTHER_PROBLEMS.values()), re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dimacs:
+    """Variable v is called `names[v - 1]`, and no two names are equal. `shown` is the projection, if any."""
+
+    names: tuple[str, ...]
+    clauses: tuple[tuple[int, ...], ...]
+    shown: tuple[int, ...] | None
+
+
+def read_dimacs(path: Path) -> Dimacs:
+    """Read a DIMACS file. A variable v that no comment `c v NAME` names is called `xv`."""
+    return parse_dimacs(read_text(path), name_of(path))
+
+
+def parse_dimacs(text: str, source: str) -> Dimacs:
+    """Read DIMACS text. Messages call it `source`."""
+    reader = _Reader(source)
+    for reader.number, line in enumerate(io.StringIO(text), 1):
+        if reader.number % 4096 == 0:
+            check()
+        # Ctrl-Z ends files from DOS.
+        if line := line.strip().strip("\x1a\ufeff"):
+            reader.read(line)
+    return reader.result()
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.number = 0
+        self.header: tuple[int, int] | None = None
+        self.names: dict[int, str] = {}
+        self.projections: dict[str, dict[int, int]] = {}  # spelling -> variable -> its line
+        self.promises_projection = False
+        self.clauses: list[tuple[int, ...]] = []
+        self.open: list[int] = []
+        self.closed = False
+
+    def error(self, message: str) -> InvalidInput:
+        return InvalidInput(f"{self.source}, line {self.number}: {message}")
+
+    def read(self, line: str) -> None:
+        if line[0] in "-+0123456789":
+            self.read_clauses(line)
+        elif _OTHER_PROBLEM.match(line):
+            kind = next(kind for kind, text in _OTHER_PROBLEMS.items() if re.match(text, line, re.IGNORECASE))
+            raise self.error(f"{kind} would change the count, and are not supported: {shown(line)}")
+        elif match := _PROJECTION.fullmatch(line):
+            self.read_projection("ind" if match[1].lower().endswith("ind") else "show", match[2])
+        elif line[0] in "cC":
+            if match := _NAME.fullmatch(line):
+                self.names[int(match[1])] = match[2]
+            self.promises_projection |= bool(_PROJECTED_TYPE.fullmatch(line))
+        elif line[0] in "pP":
+            self.read_header(line)
+        elif line == "%":
+            self.closed = True
+        else:
+            raise self.error(f"expected a clause, a comment (c) or the header (p cnf), not {shown(line)}")
+
+    def read_header(self, line: str) -> None:
+        match = _HEADER.fullmatch(line)
+        if not match:
+            raise self.error(f"expected the header 'p cnf VARIABLES CLAUSES', not {shown(line)}")
+        if self.header:
+            raise self.error("a second header; a file holds one formula")
+        self.header = int(match[1]), int(match[2])
+        if self.header[0] > MAX_BITS:
+            raise LimitExceeded(
+                f"{self.source}, line {self.number}: {self.header[0]:,} variables are more than "
+                f"the limit of {MAX_BITS:,}"
+            )
+
+    def numbers(self, text: str) -> list[int]:
+        words = text.split()
+        for word in words:
+            if not _LITERAL.fullmatch(word):
+                raise self.error(f"{shown(word)} is not the number of a variable")
+        return [int(word) for word in words]
+
+    def read_projection(self, spelling: str, text: str) -> None:
+        variables = self.numbers(text)
+        if variables[-1:] == [0]:
+            variables.pop()
+        self.projections.setdefault(spelling, {}).update(dict.fromkeys(variables, self.number))
+
+    def read_clauses(self, line: str) -> None:
+        if self.closed:
+            # SATLIB's files end in "%" and "0". That 0 is no empty clause.
+            if line != "0":
+                raise self.error("a clause after the closing %")
+            return
+        if not self.header:
+            raise self.error("a clause before the header 'p cnf VARIABLES CLAUSES'")
+        for literal in self.numbers(line):
+            if abs(literal) > self.header[0]:
+                raise self.error(f"variable {abs(literal)} is past the header's {self.header[0]} variables")
+            if literal:
+                self.open.append(literal)
+            else:
+                self.clauses.append(tuple(self.open))
+                self.open = []
+
+    def result(self) -> Dimacs:
+        if not self.header:
+            raise InvalidInput(f"{self.source} has no header 'p cnf VARIABLES CLAUSES'")
+        variables, declared = self.header
+        if self.open:
+            self.clauses.append(tuple(self.open))
+            if len(self.clauses) != declared:
+                raise self.error("the last clause has no closing 0; was the file cut short?")
+            self.warn("the last clause has no closing 0")
+        elif len(self.clauses) == declared + 1 and not self.clauses[-1]:
+            raise self.error(
+                "a lone 0 after the declared clauses: delete it if it only ends the file, "
+                "or count it in the header if it is an empty clause"
+            )
+        if len(self.clauses) != declared:
+            self.warn(f"the header declares {declared:,} clauses, but the file has {len(self.clauses):,}")
+        return Dimacs(self.distinct_names(variables), tuple(self.clauses), self.projection(variables))
+
+    def projection(self, variables: int) -> tuple[int, ...] | None:
+        if not self.projections:
+            if self.promises_projection:
+                self.warn("'c t pmc' without a 'c p show' line; counting over all variables")
+            return None
+        first, *others = self.projections.values()
+        if any(other.keys() != first.keys() for other in others):
+            raise InvalidInput(f"{self.source}: 'c ind' and 'c p show' name different variables; keep one")
+        for variable, self.number in first.items():
+            if not 1 <= variable <= variables:
+                raise self.error(f"the projection names {variable}, but the variables are 1 to {variables}")
+        return tuple(sorted(first))
+
+    def distinct_names(self, variables: int) -> tuple[str, ...]:
+        # Z3 takes two constants of one name for the same variable, which would change the count.
+        numbers = range(1, variables + 1)
+        taken: dict[str, int] = {}
+        repeated = []
+        for variable in sorted(numbers, key=lambda variable: variable not in self.names):
+            name = self.names.get(variable, f"x{variable}")
+            if name in taken and variable in self.names:
+                repeated.append(name)
+            while name in taken:
+                name += f"#{variable}"
+            taken[name] = variable
+        if repeated:
+            self.warn(f"several variables are called {shown(repeated[0])}; later ones get #NUMBER added")
+        return tuple(sorted(taken, key=taken.__getitem__))
+
+    def warn(self, message: str) -> None:
+        warnings.warn(f"{self.source}: {message}", stacklevel=2)
