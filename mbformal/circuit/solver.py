@@ -1,0 +1,119 @@
+"""Z3 calls that keep to the budget, and quick ways to build large terms."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import z3
+
+from mbformal import limits
+from mbformal.errors import LimitExceeded
+
+_NO_TIMEOUT = 2**32 - 1
+
+
+def satisfiable(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
+    """The solver's verdict. Anything but sat or unsat is `LimitExceeded`, or Ctrl-C."""
+    limits.check()
+    active = limits.current()
+    if active.solver_memory is None:
+        active.solver_memory = z3.Z3_get_estimated_alloc_size()
+    # Z3 compares max_memory with all that it holds in this process.
+    megabytes = min((active.solver_memory + active.max_memory) // 2**20 + 1, 2**32 - 1)
+    if active.deadline or getattr(solver, "_mbformal_limits", None) != (None, megabytes):
+        left = active.seconds_left()
+        milliseconds = _NO_TIMEOUT if left is None else int(min(max(left, 0) * 1000 + 1, _NO_TIMEOUT))
+        solver.set("timeout", milliseconds, "max_memory", megabytes)
+        solver._mbformal_limits = (active.deadline, megabytes)
+    try:
+        context = solver.ctx.ref()
+        verdict = z3.Z3_solver_check_assumptions(context, solver.solver, len(assumptions), asts(assumptions))
+        if verdict != z3.Z3_L_UNDEF:
+            return bool(verdict == z3.Z3_L_TRUE)
+        reason = solver.reason_unknown()
+    except z3.Z3Exception as error:
+        reason = str(error)
+    left = active.seconds_left()
+    if left is not None and (left < 0.01 or "timeout" in reason):
+        raise active.out_of_time()
+    if "memory" in reason:
+        raise LimitExceeded(
+            f"Z3 needs more than {limits.memory_limit(active.max_memory)}; raise it, or try a smaller class"
+        )
+    if "cancel" in reason or "interrupt" in reason:
+        raise KeyboardInterrupt  # Z3 takes the signal for itself while it runs
+    raise LimitExceeded(f"Z3 could not decide a query ({reason}); try bounded or linear terms")
+
+
+def solver_for(*terms: z3.BoolRef) -> z3.Solver:
+    """A new solver that holds the terms."""
+    solver = z3.Solver()
+    for term in terms:
+        z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, term.as_ast())
+    return solver
+
+
+def asts(terms: Sequence[z3.ExprRef]) -> Any:
+    """The terms as a C array. The caller keeps them alive."""
+    return (z3.Ast * len(terms))(*(term.ast for term in terms))
+
+
+def _joined(make: Any, terms: Iterable[z3.BoolRef], empty: bool) -> z3.BoolRef:
+    parts = list(terms)
+    if len(parts) < 2:
+        return parts[0] if parts else z3.BoolVal(empty)
+    context = parts[0].ctx
+    return z3.BoolRef(make(context.ref(), len(parts), asts(parts)), context)
+
+
+def conjunction(terms: Iterable[z3.BoolRef]) -> z3.BoolRef:
+    """`z3.And` without its checks, which are slow on long lists."""
+    return _joined(z3.Z3_mk_and, terms, True)
+
+
+def disjunction(terms: Iterable[z3.BoolRef]) -> z3.BoolRef:
+    """`z3.Or` without its checks."""
+    return _joined(z3.Z3_mk_or, terms, False)
+
+
+def substituted(term: z3.ExprRef, old: Sequence[z3.ExprRef], new: Sequence[z3.ExprRef]) -> z3.ExprRef:
+    """`z3.substitute` without its checks."""
+    if not old:
+        return term
+    made = z3.Z3_substitute(term.ctx.ref(), term.as_ast(), len(old), asts(old), asts(new))
+    return z3.z3._to_expr_ref(made, term.ctx)
+
+
+def models(solver: z3.Solver, terms: Sequence[z3.ExprRef]) -> Iterator[tuple[z3.ModelRef, list[z3.ExprRef]]]:
+    """Each assignment to `terms` that the solver admits, once, with a model that has it.
+
+    The rest of a region is split by the first term that differs from the model found in it, so no
+    blocking clauses pile up. The solver is used up.
+    """
+    regions: list[list[Any]] = []  # [values of the region's model, the term to differ next, first term]
+    first = 0
+    while True:
+        if satisfiable(solver):
+            model = solver.model()
+            values = [model.eval(term, model_completion=True) for term in terms]
+            yield model, values
+            solver.push()
+            regions.append([values, first, first])
+        while regions:
+            values, position, start = regions[-1]
+            if position > start:
+                solver.pop()
+                solver.add(_equal(terms[position - 1], values[position - 1]))
+            if position < len(terms):
+                solver.push()
+                solver.add(z3.Not(_equal(terms[position], values[position])))
+                regions[-1][1] += 1
+                first = position
+                break
+            solver.pop()
+            regions.pop()
+        else:
+            return
+
+
+def _equal(a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
+    return z3.BoolRef(z3.Z3_mk_eq(a.ctx.ref(), a.ast, b.ast), a.ctx)

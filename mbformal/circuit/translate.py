@@ -1,0 +1,197 @@
+"""One Z3 term to a circuit, in one walk without recursion."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import z3
+from z3 import z3core as api
+
+from mbformal import limits
+from mbformal.circuit.nodes import Node, const, negation, regroup, variables, walk
+from mbformal.circuit.operators import OPERATORS, Declaration
+from mbformal.circuit.sorts import Variable, is_enum, numeral
+from mbformal.errors import InvalidInput, LimitExceeded
+
+_NUMERALS = (z3.Z3_OP_ANUM, z3.Z3_OP_BNUM)
+_DIVISIONS = (z3.Z3_OP_DIV, z3.Z3_OP_IDIV, z3.Z3_OP_MOD)
+_ENUM_OPERATORS = (z3.Z3_OP_DT_CONSTRUCTOR, z3.Z3_OP_DT_IS, z3.Z3_OP_DT_RECOGNISER)
+_NO_ARGUMENT_SORTS = (z3.Z3_OP_AND, z3.Z3_OP_OR, z3.Z3_OP_NOT, z3.Z3_OP_XOR, z3.Z3_OP_IMPLIES)
+_PSEUDO_BOOLEAN = (z3.Z3_OP_PB_LE, z3.Z3_OP_PB_GE, z3.Z3_OP_PB_EQ, z3.Z3_OP_PB_AT_MOST, z3.Z3_OP_PB_AT_LEAST)
+_UNKNOWN = -1
+
+
+@dataclass
+class Quantifier:
+    """An opened `Exists`: its variables, and its body as a Z3 term and as a circuit."""
+
+    variables: list[Variable]
+    term: z3.BoolRef
+    body: Node = field(init=False)
+
+
+@dataclass
+class Circuit:
+    """A translated term. Where `unsupported` names a cause, `root` means nothing."""
+
+    term: z3.ExprRef
+    root: Node = field(init=False)
+    unsupported: str | None = None
+    divides: bool = False  # by an Int or Real that is not a constant other than zero
+    quantifiers: list[Quantifier] = field(default_factory=list)  # outer before inner
+    nodes: list[Node] = field(default_factory=list)  # each after its arguments
+
+
+def leaves(unknowns: Sequence[Variable], inputs: Sequence[Variable] = ()) -> dict[int, Node]:
+    """The leaf of each declared constant, by the address of its term."""
+    found = {v.term.ast.value: Node("var", (), v, v.kind == "bool") for v in unknowns}
+    found.update({v.term.ast.value: Node("input", (), i, v.kind == "bool") for i, v in enumerate(inputs)})
+    return found
+
+
+def translate(term: z3.ExprRef, known: Mapping[int, Node], role: str, allowed: str) -> Circuit:
+    """The circuit of `term`, whose constants must be `known`. Messages call it `role`."""
+    return _Walk(term, known, role, allowed).run()
+
+
+class _Walk:
+    def __init__(self, term: z3.ExprRef, known: Mapping[int, Node], role: str, allowed: str) -> None:
+        self.circuit = Circuit(term)
+        self.context = term.ctx.ref()
+        self.done = dict(known)  # Z3 shares equal terms, so an address names one while the root lives
+        self.role, self.allowed = role, allowed
+        self.declarations: dict[int, Declaration] = {}
+        self.enums: dict[int, dict[int, int]] = {}
+
+    def run(self) -> Circuit:
+        context, done, circuit = self.context, self.done, self.circuit
+        root = circuit.term.as_ast()
+        depths: dict[int, int] = {}
+        stack: list[tuple[Any, Any, Any]] = [(root, None, None)]
+        while stack:
+            ast, head, args = stack.pop()
+            if head is None:
+                if ast.value in done:
+                    continue
+                if api.Z3_get_ast_kind(context, ast) == z3.Z3_QUANTIFIER_AST:
+                    head = self._open(ast)
+                    args = [head.term.as_ast()]
+                else:
+                    head = self._declaration(ast)
+                    count = api.Z3_get_app_num_args(context, ast)
+                    args = [api.Z3_get_app_arg(context, ast, i) for i in range(count)]
+                waiting = [(arg, None, None) for arg in reversed(args) if arg.value not in done]
+                if waiting:
+                    stack.append((ast, head, args))
+                    stack += waiting
+                    continue
+            depth = depths[ast.value] = 1 + max([depths.get(arg.value, 0) for arg in args], default=0)
+            if depth > limits.MAX_DEPTH:
+                raise LimitExceeded(
+                    f"{self.role} is nested more than {limits.MAX_DEPTH:,} deep, which is the limit; "
+                    "give z3.And, z3.Or or z3.Sum one list instead of a chain"
+                )
+            done[ast.value] = self._build(ast, head, [done[arg.value] for arg in args])
+            if not len(depths) & 1023:
+                limits.check()
+        circuit.root = done[root.value]
+        regroup(walk(circuit.root))
+        circuit.nodes = walk(circuit.root)
+        for variable in variables(circuit.nodes) + [v for q in circuit.quantifiers for v in q.variables]:
+            if variable.kind in ("real", "other"):
+                self._refuse(f"{variable}, of sort {variable.term.sort()}")
+        return circuit
+
+    def _refuse(self, cause: str) -> None:
+        self.circuit.unsupported = self.circuit.unsupported or cause
+
+    def _build(self, ast: Any, head: Any, args: list[Node]) -> Node:
+        if isinstance(head, Quantifier):
+            head.body = args[0]
+            if api.Z3_is_lambda(self.context, ast):
+                self._refuse("a lambda")
+            found = Node("exists", args, head.variables, True)
+            return negation(found) if api.Z3_is_quantifier_forall(self.context, ast) else found
+        if head.kind in _NUMERALS:
+            return const(numeral(api.Z3_get_numeral_string(self.context, ast)))
+        if head.kind in _DIVISIONS and not all(arg.op == "const" and arg.data for arg in args[1:]):
+            self.circuit.divides = True
+        build = OPERATORS.get(head.kind)
+        node = build(head, args) if build else None
+        if node is None:
+            self._refuse(f"the operator {head.name!r}")
+            return Node("unsupported", args, None, head.boolean)
+        return node
+
+    def _open(self, ast: Any) -> Quantifier:
+        """Put fresh constants for the bound variables. `ForAll` becomes not-exists-not."""
+        term = z3.QuantifierRef(ast, self.circuit.term.ctx)
+        fresh = [z3.FreshConst(term.var_sort(i), "bound") for i in range(term.num_vars())]
+        bound = [Variable(c, str(term.var_name(i)), "quantified constant") for i, c in enumerate(fresh)]
+        self.done.update(leaves(bound))
+        body = z3.substitute_vars(term.body(), *reversed(fresh))
+        opened = Quantifier(bound, z3.Not(body) if term.is_forall() else body)
+        self.circuit.quantifiers.append(opened)
+        return opened
+
+    def _declaration(self, ast: Any) -> Declaration:
+        if not api.Z3_is_app(self.context, ast):
+            raise InvalidInput(f"{self.role} holds a bound variable outside its quantifier")
+        raw = api.Z3_get_app_decl(self.context, ast)
+        found = self.declarations.get(raw.value)
+        if found is None:
+            found = self.declarations[raw.value] = self._describe(raw)
+        if found.kind == z3.Z3_OP_CONCAT:
+            found.widths = [arg.size() for arg in z3.BitVecRef(ast, self.circuit.term.ctx).children()]
+        return found
+
+    def _describe(self, raw: Any) -> Declaration:
+        kind = api.Z3_get_decl_kind(self.context, raw)
+        if kind in _NUMERALS or kind in _NO_ARGUMENT_SORTS:
+            return Declaration(kind, "", [], 0, [], False, True)
+        declared = z3.FuncDeclRef(raw, self.circuit.term.ctx)
+        name = declared.name()
+        if kind == z3.Z3_OP_UNINTERPRETED:
+            what = "function" if declared.arity() else "constant"
+            raise InvalidInput(f"{self.role} uses the {what} {name!r}, which is not among {self.allowed}")
+        if kind in _PSEUDO_BOOLEAN:
+            return Declaration(kind, name, self._weights(raw), 0, [], False, True)
+        sorts = [declared.range(), *map(declared.domain, range(declared.arity()))]
+        kinds = [sort.kind() for sort in sorts]
+        widths = [sort.size() if k == z3.Z3_BV_SORT else 0 for sort, k in zip(sorts, kinds, strict=True)]
+        if max(widths) > limits.MAX_BITS:
+            raise LimitExceeded(
+                f"{self.role} has a term of {max(widths):,} bits; the limit is {limits.MAX_BITS:,}"
+            )
+        params = []
+        if kind in _ENUM_OPERATORS:
+            params = self._position(declared, sorts[-1])
+        elif kind in OPERATORS:
+            params = declared.params()
+        else:
+            kind = _UNKNOWN
+        return Declaration(
+            kind, name, params, widths[0], widths[1:], z3.Z3_REAL_SORT in kinds, kinds[0] == z3.Z3_BOOL_SORT
+        )
+
+    def _weights(self, raw: Any) -> list[int]:
+        context = self.context
+        return [
+            api.Z3_get_decl_int_parameter(context, raw, i)
+            if api.Z3_get_decl_parameter_kind(context, raw, i) == z3.Z3_PARAMETER_INT
+            else numeral(api.Z3_get_decl_rational_parameter(context, raw, i))
+            for i in range(api.Z3_get_decl_num_parameters(context, raw))
+        ]
+
+    def _position(self, declared: z3.FuncDeclRef, sort: z3.SortRef) -> list[int]:
+        """Which value of an enum a constructor or tester means; nothing for other datatypes."""
+        if declared.kind() == z3.Z3_OP_DT_CONSTRUCTOR and declared.arity():
+            return []
+        positions = self.enums.get(sort.ast.value)
+        if positions is None:
+            values = range(sort.num_constructors() if is_enum(sort) else 0)
+            positions = self.enums[sort.ast.value] = {sort.constructor(i).ast.value: i for i in values}
+        if not positions:
+            return []
+        constructor = declared if declared.kind() == z3.Z3_OP_DT_CONSTRUCTOR else declared.params()[0]
+        return [positions[constructor.ast.value]]

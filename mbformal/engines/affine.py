@@ -1,0 +1,119 @@
+"""XOR rules, counted by rank over GF(2).
+
+A bit is an affine form, held as an integer: bit 0 is its constant, bit i + 1 the parameter bit at
+level i. A set is a system of equations "form = 0", each under its highest bit, or `None` if empty.
+"""
+
+import operator
+from typing import Any
+
+from mbformal.circuit.order import Order
+from mbformal.circuit.sorts import Instance, Row, Variable
+from mbformal.circuit.words import Algebra, Bit
+from mbformal.engines.boolean import BooleanEngine
+from mbformal.engines.facts import Constraint, Example
+from mbformal.engines.protocol import Outgrown, Subset, Task, spelled
+
+
+class _NotAffine:
+    """A product of unknowns. It is an error only if it reaches a result."""
+
+    def __xor__(self, other: Any) -> "_NotAffine":
+        return self
+
+    __rxor__ = __xor__
+
+    def __eq__(self, other: object) -> bool:
+        return False  # not even to itself: two of them may mean different things
+
+    __hash__ = object.__hash__
+
+
+_NOT_AFFINE = _NotAffine()
+
+
+def _and(a: Bit, b: Bit) -> Bit:
+    if a == 0 or b == 0:
+        return 0
+    return a if b == 1 or a == b else b if a == 1 else _NOT_AFFINE
+
+
+_ALGEBRA = Algebra(
+    1,
+    0,
+    _and,
+    lambda a, b: _and(a ^ 1, b ^ 1) ^ 1,
+    operator.xor,
+    lambda a: a ^ 1,
+    lambda test, yes, no: yes if test == 1 else no ^ _and(test, yes ^ no),
+)
+
+
+def _reduced(equations: dict[int, int], form: Bit) -> int:
+    """0 or 1 if the equations fix the form's value, else a form whose highest bit is free."""
+    if form is _NOT_AFFINE:
+        raise Outgrown
+    while row := equations.get(form.bit_length()):
+        form ^= row
+    return form
+
+
+class Affine(BooleanEngine):
+    name = "bdd"  # a stage of that engine
+
+    def __init__(self, task: Task, order: Order) -> None:
+        self.order = order
+        bits: dict[Variable, list[int]] = {variable: [0] * variable.width for variable in task.params}
+        for level, (variable, position) in enumerate(order):
+            bits[variable][position] = 2 << level
+        super().__init__(task, _ALGEBRA, bits)
+
+    @staticmethod
+    def suits(task: Task) -> bool:
+        """Whether this engine is worth a try."""
+        return (
+            not task.projected()
+            and (task.label is None or task.label.kind == "bool")
+            and any(node.op in ("xor", "bitxor", "mod", "wrap") for c in task.circuits for node in c.nodes)
+            and sum(variable.width for variable in task.params) ** 2 <= task.max_memory
+        )
+
+    def meet(self, subset: Subset, bit: Bit) -> Subset:
+        if subset is None:
+            return None
+        form = _reduced(subset, bit ^ 1)
+        return subset if form == 0 else None if form == 1 else {**subset, form.bit_length(): form}
+
+    def start(self) -> Subset:
+        return self.conjoined({}, self.task.where.root, self.task.params)
+
+    def satisfying(self, subset: Subset, constraint: Constraint) -> Subset:
+        assert constraint.circuit is not None
+        return self.conjoined(subset, constraint.circuit.root)
+
+    def answering(self, subset: Subset, example: Example) -> Subset:
+        return self.meet(subset, self.agreeing(example))
+
+    def union(self, a: Subset, b: Subset) -> Subset:
+        raise Outgrown
+
+    without = union
+
+    def count(self, subset: Subset) -> int:
+        return 0 if subset is None else 1 << len(self.order) - len(subset)
+
+    def votes(self, subset: Subset, total: int, instance: Instance) -> dict[int, int]:
+        form = _reduced(subset, self.prediction(instance))
+        return {form: total} if form < 2 else {0: total // 2, 1: total // 2}
+
+    def row(self, subset: Subset, index: int) -> Row:
+        free = len(self.order) - len(subset)
+        point = 1
+        for level in range(len(self.order)):
+            if equation := subset.get(level + 2):
+                bit = (equation & point).bit_count() & 1
+            else:
+                free -= 1
+                bit = index >> free & 1
+            point |= bit << level + 1
+        return spelled(self.task.params, self.order, [point >> i + 1 & 1 for i in range(len(self.order))])

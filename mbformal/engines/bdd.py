@@ -1,0 +1,229 @@
+"""Survivors as a binary decision diagram, in OxiDD."""
+
+import operator
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import TypeVar
+
+from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.util import DDMemoryError
+
+from mbformal import limits
+from mbformal.circuit.order import Order
+from mbformal.circuit.sorts import Instance, Row, Variable
+from mbformal.circuit.words import Algebra
+from mbformal.engines.background import on_thread, wait_for
+from mbformal.engines.boolean import BooleanEngine
+from mbformal.engines.bulk import Bulk
+from mbformal.engines.protocol import Engine, Outgrown, Subset, Task, spelled
+from mbformal.engines.table import Table, table_of
+from mbformal.errors import LimitExceeded
+
+T = TypeVar("T")
+
+# A node with its slot in the unique table, its share of the cache, and its entry while being counted.
+_BYTES_PER_NODE = 100
+# A manager this small fills up in a fraction of a second, which bounds how long one operation takes.
+SMALL = 2**19
+# OxiDD recurses once for each level. This many fit in the smallest usual thread stack.
+_SHALLOW = 2_500
+_STACK_PER_LEVEL = 1024
+
+
+def capacity(max_memory: int) -> int:
+    return min(max_memory // _BYTES_PER_NODE, 2**30)
+
+
+def _manager(nodes: int) -> BCDDManager:
+    cache = min(max(nodes // 16, 256), 2**20)
+    if sys.platform != "win32":
+        import resource
+
+        # OxiDD aborts if it cannot reserve its nodes and its thread's stack.
+        allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if allowed != resource.RLIM_INFINITY:
+            stack = int(os.environ.setdefault("OXIDD_STACK_SIZE", str(2**24)))
+            _reserve(nodes * _BYTES_PER_NODE + stack + 2**28, allowed)
+    return BCDDManager(nodes, cache, 1)
+
+
+def _reserve(size: int, allowed: int) -> None:
+    import mmap
+
+    try:
+        mmap.mmap(-1, size).close()
+    except OSError:
+        raise LimitExceeded(
+            f"a diagram needs {size >> 20} MiB of address space, and ulimit -v allows {allowed >> 20} MiB "
+            "in all; raise that, or lower max_memory"
+        ) from None
+
+
+def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
+    if not bits:
+        return body
+    return body.exists(reduce(operator.and_, sorted(bits, key=lambda bit: -(bit.node_level() or 0))))
+
+
+class Diagram(BooleanEngine):
+    """One manager with one variable order. A `small` one gives way to a larger one early."""
+
+    name = "bdd"
+
+    def __init__(self, task: Task, order: Order, small: bool) -> None:
+        self.order, self.small = order, small
+        self.capacity = min(capacity(task.max_memory), SMALL if small else 2**30)
+        if self.capacity < 2 * len(order):
+            raise Outgrown
+        self.manager = manager = _manager(self.capacity)
+        manager.add_vars(len(order))
+        bits: dict[Variable, list[BCDDFunction]] = {v: [] for v in (*task.params, *task.projected())}
+        levels: dict[Variable, int] = {}
+        for level in reversed(range(len(order))):
+            bits[order[level][0]].append(manager.var(level))
+            levels[order[level][0]] = level
+        algebra = Algebra(
+            manager.true(),
+            manager.false(),
+            operator.and_,
+            operator.or_,
+            operator.xor,
+            operator.invert,
+            BCDDFunction.ite,
+            BCDDFunction.node_level,
+            _exists,
+        )
+        super().__init__(task, algebra, bits, levels)
+        params = set(task.params)
+        self.levels = [level for level, (variable, _) in enumerate(order) if variable in params]
+        self.places = [order[level] for level in self.levels]
+        self.live = 0
+        self.collect_at = self._slack()
+        self.abandoned: list[threading.Thread] = []
+        self.weights: dict[BCDDFunction, int] = {}
+        self.bulk: Bulk | None = None
+        self.quick = small and len(order) <= _SHALLOW
+        self.has_shortcut = not small and task.label is not None and task.label.kind == "bool"
+
+    def _slack(self) -> int:
+        return min(max(self.live, 2**16 if self.small else 2**20), (self.capacity - self.live) // 4)
+
+    def _collect(self) -> None:
+        self.weights = {}
+        self.manager.gc()
+        self.live = self.manager.num_inner_nodes()
+        self.collect_at = self.manager.approx_num_inner_nodes() + self._slack()
+
+    def tidy(self) -> None:
+        limits.check()
+        if self.manager.approx_num_inner_nodes() > self.collect_at:
+            self._collect()
+            if self.live > self.capacity * (0.25 if self.small else 0.9):
+                raise Outgrown
+
+    def guarded(self, work: Callable[[], T]) -> T:
+        if self.quick and limits.current().deadline is None:
+            return self._attempt(work)
+        stack = 2**22 + (len(self.order) * _STACK_PER_LEVEL >> 16 << 16)
+        self.abandoned[:] = [thread for thread in self.abandoned if thread.is_alive()]
+        return on_thread(lambda: self._attempt(work), stack, self.abandoned)
+
+    def _attempt(self, work: Callable[[], T]) -> T:
+        self.tidy()
+        before = self.manager.approx_num_inner_nodes()
+        crowded = self.abandoned[:]
+        try:
+            return work()
+        except DDMemoryError:
+            if self.small:
+                raise Outgrown from None
+        # Garbage, or an operation that nobody waits for, may have taken the room.
+        limits.check()
+        for thread in crowded:
+            wait_for(thread)
+        self.bulk = None
+        self._collect()
+        if crowded or before - self.live > self.capacity // 16:
+            try:
+                return work()
+            except DDMemoryError:
+                pass
+        raise Outgrown
+
+    def count(self, subset: Subset) -> int:
+        width = len(self.order)
+        # While it counts, OxiDD holds an integer of up to that many bits for each node.
+        room = self.task.max_memory * 8 // max(width, 1)
+        if width > 256 and self.manager.approx_num_inner_nodes() > room and subset.node_count() > room:
+            raise Outgrown
+        return subset.sat_count(width) >> width - len(self.levels)
+
+    def leader(self, subset: Subset, total: int, instance: Instance) -> int | None:
+        if not self.has_shortcut:
+            return None
+        bulk = self.bulk
+        if bulk is None or bulk.whole != subset:
+            bulk = self.bulk = Bulk(subset, total << len(self.order) - len(self.levels), bulk)
+        return bulk.leader(self.prediction(instance))
+
+    def better(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
+        if not Table.suits(self.task, total):
+            return None
+        value = self.last[1]
+        rule = sum(
+            bit.node_count() for bit in (value if type(value) is list else [value]) if type(bit) is not int
+        )
+        nodes = subset.node_count() if self.last[0] is not None else 0
+        # One step of a diagram costs about as much as one gate on some hundred rows of a table.
+        if not 0 < nodes < 50_000 or nodes + rule < max(300, total // 256):
+            return None
+        table = table_of(self.task, subset, self.levels, self.places)
+        return table, table.start()
+
+    def _weight(self, root: BCDDFunction) -> int:
+        """The models of a node over all variables. Those of the nodes below are kept, too."""
+        weights = self.weights
+        weights.setdefault(self.algebra.false, 0)
+        weights.setdefault(self.algebra.true, 1 << len(self.order))
+        stack = [] if root in weights else [root]
+        while stack:
+            high, low = stack[-1].cofactors() or (root, root)
+            if high not in weights:
+                stack.append(high)
+            elif low not in weights:
+                stack.append(low)
+            else:
+                weights[stack.pop()] = weights[high] + weights[low] >> 1
+        return weights[root]
+
+    def row(self, subset: Subset, index: int) -> Row:
+        """Rows are in lexicographic order of their bits, top level first."""
+        bits = []
+        node = subset
+        shift = len(self.order) - len(self.levels)
+        for level in self.levels:
+            high, low = node.cofactors() if node.node_level() == level else (node, node)
+            shift += 1
+            zeros = self._weight(low) >> shift
+            bits.append(int(index >= zeros))
+            node, index = (high, index - zeros) if bits[-1] else (low, index)
+        return spelled(self.task.params, self.places, bits)
+
+    def rows(self, subset: Subset) -> Iterator[Row]:
+        false = self.algebra.false
+        bits = [0] * len(self.levels)
+        stack = [] if subset == false else [(subset, 0, 0)]  # a node, its depth, and the bit that led to it
+        while stack:
+            node, depth, bit = stack.pop()
+            if depth:
+                bits[depth - 1] = bit
+            if depth == len(bits):
+                yield spelled(self.task.params, self.places, bits)
+                continue
+            children = node.cofactors() if node.node_level() == self.levels[depth] else (node, node)
+            stack += [
+                (child, depth + 1, b) for child, b in zip(children, (1, 0), strict=True) if child != false
+            ]

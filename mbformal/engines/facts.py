@@ -1,0 +1,36 @@
+"""What a space has been told since it was built. Any engine can rebuild the survivors from these."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import z3
+
+from mbformal.circuit.sorts import Instance
+from mbformal.circuit.translate import Circuit
+
+
+class Example(NamedTuple):
+    """The hypothesis answers `label` on `instance`. Both are codes."""
+
+    instance: Instance
+    label: int
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """The parameters satisfy `term`."""
+
+    term: z3.BoolRef
+    circuit: Circuit | None = None  # the space fills it in
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The hypothesis is wrong on at least `low` and at most `high` of the examples."""
+
+    examples: tuple[Example, ...]
+    low: int
+    high: int
+
+
+Fact = Example | Constraint | Errors

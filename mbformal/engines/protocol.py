@@ -1,0 +1,106 @@
+"""What every engine is given, and what it must do."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from mbformal.circuit.nodes import variables
+from mbformal.circuit.sorts import Instance, Row, Variable
+from mbformal.circuit.translate import Circuit
+from mbformal.engines.facts import Constraint, Example
+
+T = TypeVar("T")
+Subset = Any
+"""A set of hypotheses, in the form of the one engine that made it. It never changes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A checked and translated space."""
+
+    params: tuple[Variable, ...]
+    hidden: tuple[Variable, ...]
+    inputs: tuple[Variable, ...]
+    label: Variable | None
+    where: Circuit
+    rule: Circuit | None
+    max_memory: int
+
+    @property
+    def circuits(self) -> list[Circuit]:
+        return [self.where] if self.rule is None else [self.where, self.rule]
+
+    def projected(self) -> list[Variable]:
+        """The hidden constants that `where` uses, and all quantified ones."""
+        used = set(variables(self.where.nodes)) if self.hidden else ()
+        bound = [v for circuit in self.circuits for q in circuit.quantifiers for v in q.variables]
+        return [v for v in self.hidden if v in used] + bound
+
+
+class Outgrown(Exception):
+    """This engine cannot hold the result. Another may."""
+
+
+class Engine:
+    """Exact operations on sets of hypotheses. Each runs inside `guarded`."""
+
+    name: str
+    has_shortcut = False  # whether `leader` is worth a call
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    def start(self) -> Subset:
+        """The hypotheses that satisfy `where`."""
+        raise NotImplementedError
+
+    def satisfying(self, subset: Subset, constraint: Constraint) -> Subset:
+        raise NotImplementedError
+
+    def answering(self, subset: Subset, example: Example) -> Subset:
+        """Those that fit the example: the very same object if all do."""
+        raise NotImplementedError
+
+    def union(self, a: Subset, b: Subset) -> Subset:
+        raise NotImplementedError
+
+    def without(self, a: Subset, b: Subset) -> Subset:
+        raise NotImplementedError
+
+    def count(self, subset: Subset) -> int:
+        raise NotImplementedError
+
+    def votes(self, subset: Subset, total: int, instance: Instance) -> dict[int, int]:
+        """Each label that some of the `total` hypotheses give, and how many give it."""
+        raise NotImplementedError
+
+    def rows(self, subset: Subset) -> Iterator[Row]:
+        """Each hypothesis once, lazily."""
+        return (self.row(subset, index) for index in range(self.count(subset)))
+
+    def row(self, subset: Subset, index: int) -> Row:
+        """The hypothesis at `index`, in some fixed order."""
+        raise NotImplementedError
+
+    # The rest only saves time or keeps limits.
+
+    def guarded(self, work: Callable[[], T]) -> T:
+        """Run the engine's operations so that limits and Ctrl-C take effect."""
+        return work()
+
+    def leader(self, subset: Subset, total: int, instance: Instance) -> int | None:
+        """A label that more than half give, if that can be shown more cheaply than by `votes`."""
+        return None
+
+    def better(self, subset: Subset, total: int) -> tuple["Engine", Subset] | None:
+        """The same hypotheses in the same order, in an engine that will be faster on them."""
+        return None
+
+
+def spelled(params: Sequence[Variable], places: Sequence[tuple[Variable, int]], bits: Sequence[int]) -> Row:
+    """The hypothesis in which each place, a parameter and a bit position, has the given bit."""
+    codes = {variable: variable.offset for variable in params}
+    for (variable, position), bit in zip(places, bits, strict=True):
+        if bit:
+            codes[variable] += 1 << position
+    return tuple(codes.values())

@@ -1,0 +1,96 @@
+"""Few hypotheses as an explicit table: one integer for each parameter bit, with one bit for each row."""
+
+import re
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from oxidd.bcdd import BCDDFunction
+
+from mbformal import limits
+from mbformal.circuit.evaluate import bit_sets
+from mbformal.circuit.sorts import Row, Variable
+from mbformal.engines.boolean import BooleanEngine
+from mbformal.engines.protocol import Engine, Subset, Task, spelled
+
+_MAX_ROWS = 2**21
+_MAX_COLUMNS = 256
+_Columns = tuple[int, list[int]]  # the number of rows, and the columns
+
+
+class Table(BooleanEngine):
+    name = "bdd"  # a stage of that engine
+
+    def __init__(
+        self, task: Task, places: Sequence[tuple[Variable, int]], size: int, columns: list[int]
+    ) -> None:
+        self.places, self.size, self.columns = places, size, columns
+        bits: dict[Variable, list[int]] = {variable: [0] * variable.width for variable in task.params}
+        for (variable, position), column in zip(places, columns, strict=True):
+            bits[variable][position] = column
+        super().__init__(task, bit_sets((1 << size) - 1), bits)
+
+    @staticmethod
+    def suits(task: Task, rows: int) -> bool:
+        """Whether a table of so many rows can evaluate the rule, well within the memory allowed."""
+        return (
+            0 < rows <= _MAX_ROWS
+            and task.rule is not None
+            and not task.rule.quantifiers
+            and rows * len(task.rule.nodes) <= task.max_memory * 4
+            and sum(variable.width for variable in task.params) <= _MAX_COLUMNS
+        )
+
+    def start(self) -> Subset:
+        """All rows of this table."""
+        return self.algebra.true
+
+    def count(self, subset: Subset) -> int:
+        return subset.bit_count()
+
+    def _positions(self, subset: int) -> Iterator[int]:
+        return (match.start() for match in re.finditer("1", f"{subset:b}"[::-1]))
+
+    def rows(self, subset: Subset) -> Iterator[Row]:
+        packed = [column.to_bytes(self.size // 8 + 1, "little") for column in self.columns]
+        for i in self._positions(subset):
+            yield spelled(self.task.params, self.places, [column[i >> 3] >> (i & 7) & 1 for column in packed])
+
+    def row(self, subset: Subset, index: int) -> Row:
+        low, high = 0, self.size  # the row lies in low..high-1
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if (subset & (1 << middle) - 1).bit_count() > index else (middle, high)
+        return spelled(self.task.params, self.places, [column >> low & 1 for column in self.columns])
+
+    def better(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
+        """A table of just the rows that are left, once most are gone."""
+        if self.size < 4096 or not 2 <= total <= self.size // 16:
+            return None
+        pick = itemgetter(*(self.size - 1 - i for i in self._positions(subset)))
+        columns = [int("".join(pick(f"{column:0{self.size}b}"))[::-1], 2) for column in self.columns]
+        table = Table(self.task, self.places, total, columns)
+        return table, table.start()
+
+
+def table_of(
+    task: Task, root: BCDDFunction, levels: Sequence[int], places: Sequence[tuple[Variable, int]]
+) -> Table:
+    """The models of a diagram over the given levels, in lexicographic order."""
+    known: dict[tuple[BCDDFunction, int], _Columns] = {}
+
+    def below(node: BCDDFunction, depth: int) -> _Columns:
+        if not node.satisfiable():
+            return 0, [0] * (len(levels) - depth)
+        if depth == len(levels):
+            return 1, []
+        if (node, depth) not in known:
+            limits.check()
+            high, low = (node.node_level() == levels[depth] and node.cofactors()) or (node, node)
+            (zeros, first), (ones, second) = below(low, depth + 1), below(high, depth + 1)
+            columns = [a | b << zeros for a, b in zip(first, second, strict=True)]
+            known[node, depth] = zeros + ones, [(1 << ones) - 1 << zeros, *columns]
+        return known[node, depth]
+
+    table = Table(task, places, *below(root, 0))
+    known.clear()  # `below` refers to itself, which would keep the diagram until Python's next collection
+    return table

@@ -1,0 +1,33 @@
+"""One round of Halving where up to k labels may be wrong.
+
+With r mistakes still allowed, a hypothesis that may err s more times has the volume
+C(r + 1, 0) + ... + C(r + 1, s). Predicting the label that would leave the most volume halves the
+total at each mistake. By Pascal's rule, that is a vote in which the hypothesis weighs C(r, s).
+"""
+
+from math import comb
+from typing import Any
+
+from mbformal.space.layers import Layers
+
+
+def votes(layers: Layers, allowed: int, x: Any) -> dict[Any, int]:
+    """The weighted votes, where `allowed` is the mistake bound less the mistakes made."""
+    assert layers.most is not None
+    return layers.votes(x, [comb(max(allowed, 0), layers.most - errors) for errors in range(layers.most + 1)])
+
+
+def predict(layers: Layers, allowed: int, x: Any, tie: Any) -> Any:
+    weighted, start = votes(layers, allowed, x), layers.start
+    most = max(weighted.values())
+    return start._chosen([start._labels.encode(y) for y, weight in weighted.items() if weight == most], tie)
+
+
+def learn(
+    layers: Layers, mistakes: int, bound: int, x: Any, y: Any, tie: Any, eager: bool
+) -> tuple[Layers, int]:
+    if predict(layers, bound - mistakes, x, tie) != y:
+        return layers.after(x, y), mistakes + 1
+    if eager:
+        return layers.after(x, y), mistakes
+    return layers, mistakes

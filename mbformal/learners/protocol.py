@@ -1,0 +1,45 @@
+"""What a learner is."""
+
+from typing import Any, Protocol, runtime_checkable
+
+from mbformal.errors import InvalidInput, shown
+from mbformal.space.space import Space
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """Sees an instance, predicts, and hears the label. One that works on a space also has `space`."""
+
+    @property
+    def mistakes(self) -> int:
+        """How many of its predictions were wrong."""
+
+    @property
+    def mistake_bound(self) -> int | None:
+        """The most mistakes of the whole run, or `None` where that depends on facts not given."""
+
+    def predict_one(self, x: Any) -> Any:
+        """The prediction for `x`. It changes nothing, and stays the same until the next label."""
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        """Hear that the label of `x` is `y`."""
+
+
+def starting_count(space: Space) -> int:
+    """The size of a space on which a learner can start."""
+    if not isinstance(space, Space):
+        raise InvalidInput(f"space={shown(space)} must be a Space, such as mb.classes.conjunctions(10)")
+    _ = space._labels
+    count = space.count()
+    if not count:
+        raise InvalidInput(
+            "the space is empty: no hypothesis satisfies its constraints, so none can be learned"
+        )
+    return count
+
+
+def flag(name: str, value: Any) -> bool:
+    """An argument that must be a Boolean."""
+    if isinstance(value, str) or getattr(value, "ndim", 0) or value not in (True, False):
+        raise InvalidInput(f"{name}={shown(value)} must be True or False")
+    return bool(value)

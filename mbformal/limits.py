@@ -1,0 +1,95 @@
+"""The stated limits, and the time and memory budget of the call in progress."""
+
+import os
+import threading
+import time
+from contextvars import ContextVar
+
+from mbformal.errors import LimitExceeded
+
+DEFAULT_MEMORY = 2 * 2**30
+MIN_MEMORY = 2**16
+MAX_BITS = 100_000
+"""Bits in all parameters and hidden constants of a space, and in any one bit-vector term."""
+MAX_DEPTH = 25_000
+"""Nesting of a term. Parts of Z3 recurse on terms, and overflow the stack on deeper ones."""
+MAX_INT_BITS = 1024
+"""An Int that can pass 2 to this power counts as unbounded, unless a plain comparison bounds it."""
+MAX_LABELS = 65_536
+"""Different labels in one vote."""
+
+# Z3's context is not safe for two threads, so the library's calls take turns.
+_turn = threading.RLock()
+
+
+class Budget:
+    """What one call may spend. Budgets nest, and the tighter of each limit holds."""
+
+    __slots__ = ("_lock", "_token", "cancelled", "deadline", "max_memory", "solver_memory", "timeout")
+
+    def __init__(self, timeout: float | None = None, max_memory: int = DEFAULT_MEMORY) -> None:
+        self.timeout = timeout
+        self.max_memory = max_memory
+        self.deadline: float | None = None
+        self.cancelled = False
+        self.solver_memory: int | None = None  # what Z3 held when this call first used it
+
+    def __enter__(self) -> "Budget":
+        if self.timeout is not None:
+            self.deadline = time.monotonic() + self.timeout
+        outer = _current.get()
+        if outer is not None:
+            self.max_memory = min(self.max_memory, outer.max_memory)
+            if outer.deadline is not None and (self.deadline is None or outer.deadline < self.deadline):
+                self.deadline, self.timeout = outer.deadline, outer.timeout
+        self._lock = _turn
+        self._lock.acquire()
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+        _current.reset(self._token)
+
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else self.deadline - time.monotonic()
+
+    def out_of_time(self) -> LimitExceeded:
+        return LimitExceeded(
+            f"the call took longer than timeout={self.timeout:g} seconds; "
+            "raise timeout, or try a smaller class or another engine"
+        )
+
+
+budget = Budget
+_current: ContextVar[Budget | None] = ContextVar("mbformal budget", default=None)
+
+
+def current() -> Budget:
+    """The budget of the call in progress; outside any, the default one."""
+    return _current.get() or Budget()
+
+
+def check() -> None:
+    """Raise `LimitExceeded` if the call in progress is past its deadline, or nobody waits for it."""
+    active = _current.get()
+    if active is None:
+        return
+    if active.cancelled:
+        raise LimitExceeded("the call was interrupted")
+    if active.deadline is not None and time.monotonic() > active.deadline:
+        raise active.out_of_time()
+
+
+def memory_limit(max_memory: int) -> str:
+    """How a message names the memory limit."""
+    return f"max_memory={max_memory} bytes ({max_memory / 2**20:.4g} MiB)"
+
+
+def _after_fork() -> None:
+    global _turn
+    _turn = threading.RLock()  # the thread that held it does not exist in the child
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
