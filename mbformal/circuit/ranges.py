@@ -23,7 +23,8 @@ def stated_bounds(root: Node, inputs: Sequence[Variable] = ()) -> dict[tuple[Var
         node = part.args[0] if strict else part
         if node.op != "le" and (node.op != "eq" or strict):
             continue
-        for leaf, other, side in ((*node.args, 1), (*reversed(node.args), -1)):
+        left, right = node.args
+        for leaf, other, side in ((left, right, 1), (right, left, -1)):
             if (leaf.op == "var" or (leaf.op == "input" and inputs)) and other.op == "const":
                 variable = leaf.data if leaf.op == "var" else inputs[leaf.data]
                 for way in (1, -1) if node.op == "eq" else (-side if strict else side,):

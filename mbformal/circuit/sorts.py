@@ -26,15 +26,20 @@ _enums: dict[tuple[str, tuple[str, ...]], tuple[z3.SortRef, list[z3.ExprRef]]] =
 
 
 def enum_sort(name: str, values: Sequence[str]) -> tuple[z3.SortRef, list[z3.ExprRef]]:
-    """`z3.EnumSort` that may be called twice. A name that is taken gets a suffix."""
+    """`z3.EnumSort` that may be called twice. A name that other values have taken gets a suffix."""
     key = (name, tuple(values))
     attempt = 0
     while key not in _enums:
+        candidate = f"{name}!{attempt}" if attempt else name
         try:
-            _enums[key] = z3.EnumSort(f"{name}!{attempt}" if attempt else name, list(values))
+            _enums[key] = z3.EnumSort(candidate, list(values))
         except z3.Z3Exception as error:
             if "already" not in str(error):
                 raise InvalidInput(f"cannot declare the categories of {name!r}: {error}") from None
+            sort = z3.DatatypeSort(candidate)  # the one that has the name
+            constructors = [sort.constructor(i) for i in range(sort.num_constructors())]
+            if is_enum(sort) and tuple(c.name() for c in constructors) == key[1]:
+                _enums[key] = sort, [c() for c in constructors]
             attempt = max(attempt + 1, len(_enums))
     sort, constants = _enums[key]
     return sort, list(constants)

@@ -40,6 +40,6 @@ def starting_count(space: Space) -> int:
 
 def flag(name: str, value: Any) -> bool:
     """An argument that must be a Boolean."""
-    if isinstance(value, str) or getattr(value, "ndim", 0) or value not in (True, False):
+    if isinstance(value, str) or getattr(value, "ndim", False) or value not in (True, False):
         raise InvalidInput(f"{name}={shown(value)} must be True or False")
     return bool(value)
