@@ -1,0 +1,169 @@
+"""The saved form of a space and of what works on one: the first space, the settings, and the examples."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mbformal.circuit.sorts import Row
+from mbformal.classes import description
+from mbformal.engines.facts import Constraint, Example
+from mbformal.errors import InvalidInput
+from mbformal.inquiry.inquiry import Inquiry
+from mbformal.learners import con
+from mbformal.learners.halving import Halving
+from mbformal.space import plain
+from mbformal.space.hypothesis import Hypothesis
+from mbformal.space.layers import Layers
+from mbformal.space.plain_data import between, fields, integer_from_data, number_to_data, row, typed
+from mbformal.space.space import Space
+
+
+def space_to_data(space: Space) -> dict[str, Any]:
+    described: Any = space._description
+    return {"class": None if described is None else description.to_data(described)} | plain.space_to_data(
+        space
+    )
+
+
+def space_from_data(data: object) -> Space:
+    rest = dict(typed(data, dict, "a space"))
+    described = rest.pop("class", None)
+    return plain.space_from_data(rest, None if described is None else description.from_data(described))
+
+
+def heard(start: Space, survivors: Space | Layers) -> list[Example]:
+    """The examples that led from a learner's first space to its survivors."""
+    if isinstance(survivors, Layers):
+        return list(survivors._examples)
+    return [fact for fact in survivors._facts()[len(start._facts()) :] if isinstance(fact, Example)]
+
+
+def _told(start: Space, examples: Iterable[Example]) -> Space:
+    for example in examples:
+        start = start._with(example)
+    return _not_empty(start)
+
+
+def _layered(start: Space, most: int | None, examples: Iterable[Example]) -> Layers:
+    layers = Layers(start, most)
+    for example in examples:
+        layers = layers._after(example)
+    _not_empty(layers.within)
+    return layers
+
+
+def _not_empty(space: Space) -> Space:
+    if not space.count():
+        raise InvalidInput("no hypothesis fits its examples")
+    return space
+
+
+def _examples(start: Space, data: object) -> tuple[Example, ...]:
+    """Examples that a learner heard, which therefore lie in the domain."""
+    examples = plain.examples_from_data(start, data)
+    for example in examples:
+        start._instance(start._named(example.instance))
+    return examples
+
+
+def _tie_to_data(start: Space, tie: Any) -> Any:
+    return None if tie is None else plain.code_to_data(start._labels, start._labels.encode(tie))
+
+
+def halving_to_data(learner: Halving) -> dict[str, Any]:
+    start = learner._start
+    return {
+        "tie": _tie_to_data(start, learner._tie),
+        "eager": learner._eager,
+        "lies": learner._lies,
+        "mistakes": learner.mistakes,
+        "examples": plain.examples_to_data(start, heard(start, learner._state[0])),
+        "space": space_to_data(start),
+    }
+
+
+def halving_from_data(data: object) -> Halving:
+    keys = "tie", "eager", "lies", "mistakes", "examples", "space"
+    tie, eager, lies, mistakes, told, space = fields(data, "Halving", *keys)
+    start = space_from_data(space)
+    tie = None if tie is None else start._labels.decode(plain.code_from_data(start._labels, tie))
+    learner = Halving(start, tie=tie, eager=typed(eager, bool, "eager"), lies=typed(lies, int, "lies"))
+    examples = _examples(start, told)
+    survivors = _layered(start, lies, examples) if lies else _told(start, examples)
+    learner._state = survivors, between(mistakes, 0, len(examples), "mistakes")
+    return learner
+
+
+def con_to_data(learner: con.Con) -> dict[str, Any]:
+    start, state = learner._start, learner._state
+    variables = start._problem.variables
+    later = state.space._facts()[len(start._facts()) :]
+    dropped = [_dropped_by(start, fact) for fact in later if isinstance(fact, Constraint)]
+    return {
+        "eager": learner._eager,
+        "seed": number_to_data(learner._seed),
+        "rounds": state.labels,
+        "mistakes": state.mistakes,
+        "hypothesis": plain.codes_to_data(variables, state.hypothesis._row),
+        "examples": plain.examples_to_data(
+            start, heard(start, state.space) if learner._eager else state.errors
+        ),
+        "dropped": [plain.codes_to_data(variables, codes) for codes in dropped],
+        "space": space_to_data(start),
+    }
+
+
+def _dropped_by(start: Space, fact: Constraint) -> Row:
+    """The one hypothesis that a constraint of `Con` rules out: each parameter has one part in it."""
+    variables = start._problem.variables
+    parts = fact.term.children() if len(variables) > 1 else [fact.term]
+    return tuple(
+        int(not part.eq(variable.term)) if variable.kind == "bool" else _value(variable, part.children())
+        for variable, part in zip(variables, parts, strict=True)
+    )
+
+
+def _value(variable: Any, sides: list[Any]) -> int:
+    return variable.read(next(side for side in sides if not side.eq(variable.term)))
+
+
+def con_from_data(data: object) -> con.Con:
+    keys = "eager", "seed", "rounds", "mistakes", "hypothesis", "examples", "dropped", "space"
+    eager, seed, rounds, mistakes, drawn, told, dropped, first = fields(data, "Con", *keys)
+    start = space_from_data(first)
+    learner = con.Con(start, seed=0, eager=typed(eager, bool, "eager"))
+    learner._seed = integer_from_data(seed, "seed", 0)
+    examples, variables = _examples(start, told), start._problem.variables
+    space = _told(start, examples if eager else ())
+    for codes in row(dropped, "dropped", 0 if eager else len(examples)):
+        space = space.restrict(con._other_than(Hypothesis(space, plain.codes_from_data(variables, codes))))
+    hypothesis = Hypothesis(space, plain.codes_from_data(variables, drawn))
+    if space.restrict(con._other_than(hypothesis)).count() != space.count() - 1:
+        raise InvalidInput("its hypothesis is not a survivor")
+    mistakes = between(mistakes, 0, len(examples), "mistakes")
+    rounds = integer_from_data(rounds, "rounds", len(examples))
+    learner._state = con.State(space, mistakes, rounds, hypothesis, () if eager else examples)
+    return learner
+
+
+def inquiry_to_data(inquiry: Inquiry) -> dict[str, Any]:
+    start = inquiry._start
+    return {
+        "lies": inquiry._lies,
+        "seed": number_to_data(inquiry._seed),
+        "examples": plain.examples_to_data(start, inquiry._state[1]),
+        "skipped": [plain.codes_to_data(inquiry._inputs, instance) for instance in inquiry._skipped],
+        "space": space_to_data(start),
+    }
+
+
+def inquiry_from_data(data: object) -> Inquiry:
+    lies, seed, told, skipped, space = fields(
+        data, "an inquiry", "lies", "seed", "examples", "skipped", "space"
+    )
+    start = space_from_data(space)
+    inquiry = Inquiry(start, lies=typed(lies, int, "lies"), seed=integer_from_data(seed, "seed"))
+    examples = _examples(start, told)
+    inquiry._state = _layered(start, lies, examples), examples
+    for codes in typed(skipped, list, "skipped"):
+        inquiry.skip(start._named(plain.codes_from_data(inquiry._inputs, codes)))
+    return inquiry

@@ -1,0 +1,171 @@
+"""Learning by asking: each question is the one whose answer should remove the most hypotheses."""
+
+import math
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import z3
+
+from mbformal.circuit.sorts import Instance, Variable
+from mbformal.engines.enumerate import plugged
+from mbformal.engines.facts import Example
+from mbformal.errors import InvalidInput, shown, whole_number
+from mbformal.inquiry.instances import Instances, other_than
+from mbformal.inquiry.questions import Search, Split
+from mbformal.learners.protocol import starting_count
+from mbformal.limits import MAX_LABELS, Budget
+from mbformal.space.conflict import unrealizable
+from mbformal.space.layers import Layers
+from mbformal.space.space import Space, generator
+from mbformal.theory.numbers import volume_bound
+
+# About how many exact votes one question may take. A diagram votes in milliseconds.
+_EFFORT_ON_A_DIAGRAM, _EFFORT_ELSEWHERE = 128, 32
+
+
+class Inquiry:
+    """Picks the instance to label next, for when labels are expensive.
+
+    Up to `lies` answers may be wrong. The questions depend only on `seed` and the answers so far.
+
+    >>> import mbformal as mb
+    >>> inquiry = mb.Inquiry(mb.classes.thresholds(1023), seed=0)
+    >>> asked = 0
+    >>> while (x := inquiry.ask()) is not None:
+    ...     inquiry.tell(x, x["x"] >= 700)
+    ...     asked += 1
+    >>> asked, inquiry.space.count()
+    (10, 1)
+    """
+
+    def __init__(self, space: Space, *, lies: int = 0, seed: Any = None) -> None:
+        starting_count(space)
+        self._lies = whole_number("lies", lies)
+        self._seed = generator(seed).getrandbits(48)
+        self._start = space
+        # The layers, and every answer. One assignment replaces both.
+        self._state: tuple[Layers, tuple[Example, ...]] = Layers(space, self._lies), ()
+        self._skipped: tuple[Instance, ...] = ()
+
+    @property
+    def space(self) -> Space:
+        """The hypotheses that contradict at most `lies` answers."""
+        return self._state[0].within
+
+    @property
+    def layers(self) -> tuple[Space, ...]:
+        """`layers[j]` holds the hypotheses that contradict exactly j answers."""
+        return self._state[0].spaces
+
+    def ask(self, candidates: Iterable[Any] | None = None) -> Any:
+        """The instance to label next, as a dict, or the best of `candidates`, as it was given.
+
+        `None` means that the survivors agree on every instance, or every candidate, that was not
+        skipped. Where the solver cannot show that, the call raises `LimitExceeded`.
+        """
+        if candidates is not None:
+            return self._best_of(candidates)
+        instance = self._question()
+        return None if instance is None else self._start._named(instance)
+
+    def tell(self, x: Any, y: Any) -> None:
+        """Learn that `x` has the label `y`. It need not have been asked.
+
+        An answer that would leave no hypothesis is `Unrealizable`, and is not learned.
+        """
+        with self._budget():
+            start, answer = self._start, self._start._example(x, y)
+            if not self._accepts(answer):
+                answers = [*self._state[1], answer]
+                named = [(start._named(instance), start._labels.decode(label)) for instance, label in answers]
+                raise unrealizable(start, named, self._lies)
+
+    def skip(self, x: Any) -> None:
+        """Never ask about `x` again."""
+        instance = self._start._instance(x)
+        if instance not in self._skipped:
+            self._skipped += (instance,)
+
+    @property
+    def _inputs(self) -> Sequence[Variable]:
+        return self._start._problem.input_variables
+
+    def _budget(self) -> Budget:
+        return self._start._problem.budget()
+
+    def _accepts(self, answer: Example) -> bool:
+        """Learn an answer, unless it would leave no hypothesis."""
+        layers, answers = self._state
+        layers = layers._after(answer)
+        if not any(layer.count() for layer in layers.spaces):
+            return False
+        self._state = layers, (*answers, answer)
+        return True
+
+    def _open(self) -> list[z3.BoolRef]:
+        """The constraints on an instance that may be asked."""
+        return [self._start.domain, *(other_than(self._inputs, instance) for instance in self._skipped)]
+
+    def _questions_left(self) -> int:
+        """The fewest yes-or-no answers that could single out one survivor (Berlekamp's volume bound)."""
+        sizes = [layer.count() for layer in self.layers]
+        for questions in range(max(sum(sizes).bit_length() - 1, 0), volume_bound(sum(sizes), self._lies) + 1):
+            ways = [math.comb(questions, errors) for errors in range(self._lies + 1)]
+            if sum(size * sum(ways[: self._lies + 1 - j]) for j, size in enumerate(sizes)) <= 2**questions:
+                return questions
+        return questions + 1
+
+    def _weights(self) -> list[int]:
+        """What a hypothesis of each layer weighs, so that an even vote halves the volume.
+
+        None weighs 0: a vote must be unanimous only where the survivors agree.
+        """
+        later = max(self._questions_left() - 1, self._lies)
+        return [math.comb(later, self._lies - j) for j in range(len(self.layers))]
+
+    def _best_of(self, candidates: Any) -> Any:
+        if isinstance(candidates, str | bytes | Mapping) or not isinstance(candidates, Iterable):
+            raise InvalidInput(f"candidates={shown(candidates)} must be a list of instances")
+        if hasattr(candidates, "iterrows"):  # a DataFrame would yield its column names
+            candidates = (row for _, row in candidates.iterrows())
+        with self._budget():
+            weights, seen = self._weights(), set(self._skipped)
+            best, chosen = None, None
+            for candidate in candidates:
+                instance = self._start._instance(candidate)
+                if instance not in seen:
+                    seen.add(instance)
+                    split = Split(instance, self._state[0].votes(candidate, weights))
+                    if split.divides and (best is None or split.unevenness < best.unevenness):
+                        best, chosen = split, candidate
+            return chosen
+
+    def _question(self, allowed: Sequence[z3.BoolRef] = ()) -> Instance | None:
+        """`ask`, in codes, among the instances that also meet `allowed`."""
+        with self._budget():
+            (layers, answers), weights, rule = self._state, self._weights(), self._start._labels.term
+            chance = random.Random(f"{self._seed:x} {len(answers)} {len(self._skipped)}")
+            instances = Instances(self._inputs, [*self._open(), *allowed])
+
+            def votes(instance: Instance) -> Mapping[Any, int]:
+                return layers.votes(self._start._named(instance), weights)
+
+            def draw() -> z3.ExprRef:
+                masses = [
+                    weight * layer.count() for weight, layer in zip(weights, layers.spaces, strict=True)
+                ]
+                ticket = chance.randrange(sum(masses))
+                j = next(j for j in range(len(masses)) if ticket < sum(masses[: j + 1]))
+                return plugged(rule, self._start._problem.variables, layers.spaces[j].sample(chance)._row)
+
+            def witness() -> Instance | None:
+                # If any two survivors differ on an instance, one of them differs from this third one.
+                return instances.witness(self.space.formula, rule != draw())
+
+            labels = max(2, min(self._start._labels.size or MAX_LABELS, self.space.count()))
+            effort = _EFFORT_ON_A_DIAGRAM if self.space.engine == "bdd" else _EFFORT_ELSEWHERE
+            # The latest answer for each label tends to lie next to what is still in doubt.
+            hints = list({label: instance for instance, label in answers}.values())[-4:]
+            search = Search(self._inputs, instances, votes, draw, labels, effort, chance)
+            return search.best(hints, witness)

@@ -1,0 +1,130 @@
+"""Finds instances that meet constraints, as near as the solver can get to a wish."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from mbformal.circuit.solver import disjunction, satisfiable
+from mbformal.circuit.sorts import Instance, Variable
+from mbformal.errors import LimitExceeded
+
+# How often the window around a wished number grows fourfold before the wish is given up.
+_WIDENINGS = 6
+
+
+class Instances:
+    """The instances, as tuples of codes, that meet some constraints.
+
+    Z3's choices depend on every term its context has seen. In a context of its own, the same
+    calls give the same instances in any process.
+    """
+
+    def __init__(self, inputs: Sequence[Variable], constraints: Iterable[z3.BoolRef]) -> None:
+        self._inputs = inputs
+        self._context = z3.Context()
+        self._terms = [variable.term.translate(self._context) for variable in inputs]
+        self._constraints = [term.translate(self._context) for term in constraints if not z3.is_true(term)]
+        self._solver = z3.SimpleSolver(ctx=self._context)
+        self._solver.add(*self._constraints)
+        self._wishes: dict[tuple[int, Any, Any], z3.BoolRef] = {}
+
+    def near(
+        self, wish: Instance, order: Iterable[int], slack: Mapping[int, Any] | None = None
+    ) -> Instance | None:
+        """`wish`, or an instance that departs from it in inputs late in `order`; `None` if there is none.
+
+        A number that must move is first tried within its `slack`.
+        """
+        if not self._constraints:
+            return wish
+        windows = {position: (0, 0) for position in order}
+        wanted = {position: self._wish(position, wish[position], 0) for position in windows}
+        while (refused := self._refused(wanted)) is not None:
+            if refused < 0:
+                return None
+            radius, tries = windows[refused]
+            if self._inputs[refused].kind in ("bool", "enum") or tries == _WIDENINGS:
+                del wanted[refused]
+            else:
+                radius = 4 * radius or (slack or {}).get(refused) or 1
+                windows[refused] = radius, tries + 1
+                wanted[refused] = self._wish(refused, wish[refused], radius)
+        return self._read(self._solver.model())
+
+    def meeting(self, formulas: Sequence[z3.BoolRef]) -> Instance | None:
+        """An instance that meets many of the formulas, the early ones first."""
+        self._solver.push()
+        try:
+            wanted = {position: z3.FreshBool(ctx=self._context) for position in range(len(formulas))}
+            for switch, formula in zip(wanted.values(), formulas, strict=True):
+                self._solver.add(z3.Implies(switch, formula.translate(self._context)))
+            while (refused := self._refused(wanted)) is not None:
+                if refused < 0:
+                    return None
+                del wanted[refused]
+            return self._read(self._solver.model())
+        finally:
+            self._solver.pop()
+
+    def witness(self, *formulas: z3.BoolRef) -> Instance | None:
+        """An instance for which the formulas can hold, or `None` once the solver has proved there is none."""
+        # A solver that is asked only once may preprocess.
+        solver = z3.Solver(ctx=self._context)
+        solver.add(*self._constraints, *(formula.translate(self._context) for formula in formulas))
+        return self._read(solver.model()) if satisfiable(solver) else None
+
+    def _refused(self, wanted: Mapping[int, z3.BoolRef]) -> int | None:
+        """`None` if all can hold; else the last key among some that cannot, or -1 if nothing can."""
+        if satisfiable(self._solver, *wanted.values()):
+            return None
+        core = self._solver.unsat_core()
+        context = self._context.ref()
+        guilty = {z3.Z3_ast_vector_get(context, core.vector, i).value for i in range(len(core))}
+        return next((key for key in reversed(list(wanted)) if wanted[key].ast.value in guilty), -1)
+
+    def _wish(self, position: int, code: Any, radius: Any) -> z3.BoolRef:
+        key = position, code, radius
+        if key not in self._wishes:
+            variable, term = self._inputs[position], self._terms[position]
+            if variable.kind == "bool":
+                self._wishes[key] = term if code else z3.Not(term)
+            else:
+                self._wishes[key] = _within(variable, code, radius).translate(self._context)
+        return self._wishes[key]
+
+    def _read(self, model: z3.ModelRef) -> Instance:
+        return tuple(self._code(model, *pair) for pair in zip(self._inputs, self._terms, strict=True))
+
+    def _code(self, model: z3.ModelRef, variable: Variable, term: z3.ExprRef) -> Any:
+        if variable.kind == "bool":
+            # z3py's own evaluation is ten times slower, which counts with a thousand options.
+            context, found = self._context.ref(), (z3.Ast * 1)()
+            z3.Z3_model_eval(context, model.model, term.ast, True, found)
+            return int(z3.Z3_get_bool_value(context, found[0]) == z3.Z3_L_TRUE)
+        value = model.eval(term, model_completion=True)
+        if z3.is_algebraic_value(value):
+            raise LimitExceeded(
+                f"the solver offers only an irrational value for {variable.name!r}, which cannot be asked; "
+                "pass candidates to ask"
+            )
+        return variable.read(value)
+
+
+def _within(variable: Variable, code: int | Fraction, radius: int | Fraction) -> z3.BoolRef:
+    if not radius:
+        return variable.term == variable.constant(code)
+    low, high = code - radius, code + radius
+    if variable.kind == "bv":
+        low, high = max(low, 0), min(high, 2 ** variable.term.size() - 1)
+        return z3.And(
+            z3.UGE(variable.term, variable.constant(low)), z3.ULE(variable.term, variable.constant(high))
+        )
+    return z3.And(variable.term >= variable.constant(low), variable.term <= variable.constant(high))
+
+
+def other_than(inputs: Sequence[Variable], instance: Instance) -> z3.BoolRef:
+    """The formula that rules out one instance."""
+    pairs = zip(inputs, instance, strict=True)
+    return disjunction([variable.term != variable.constant(code) for variable, code in pairs])
