@@ -1,1 +1,30 @@
-"""Named hypothesis classes."""
+"""Named hypothesis classes. Each function returns a `Space` whose hypotheses print as rules.
+
+`features` is a number n (Boolean inputs x0, x1, ...), a list of names (Boolean), or a mapping from
+name to `bool`, a list of categories, or `Cuts`. Every function passes `engine`, `timeout` and
+`max_memory` on to `Space`. The cost of a hypothesis is the number of tests in its rule.
+"""
+
+from mbformal.classes.clauses import k_cnf
+from mbformal.classes.decisions import decision_lists, decision_trees
+from mbformal.classes.features import Cuts
+from mbformal.classes.linear import halfspaces, parities
+from mbformal.classes.ranges import boxes, intervals, thresholds
+from mbformal.classes.table import from_table
+from mbformal.classes.terms import conjunctions, disjunctions, dnf
+
+__all__ = [
+    "Cuts",
+    "boxes",
+    "conjunctions",
+    "decision_lists",
+    "decision_trees",
+    "disjunctions",
+    "dnf",
+    "from_table",
+    "halfspaces",
+    "intervals",
+    "k_cnf",
+    "parities",
+    "thresholds",
+]

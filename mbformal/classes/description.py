@@ -1,0 +1,96 @@
+"""What a named class's parameters mean, as plain data that prints a hypothesis and can be saved.
+
+Saved files hold a `kind` and rely on its parameter names, so a new encoding needs a new kind.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
+
+from mbformal.classes.features import Cuts, Feature, read_features
+from mbformal.classes.text import KINDS, Reading
+from mbformal.errors import InvalidInput, shown
+
+T = TypeVar("T")
+
+
+def prefix_for(features: Sequence[Feature]) -> str:
+    """A start for parameter names with which no feature's name starts."""
+    taken = {feature.name.partition(".")[0] for feature in features}
+    prefix = "h"
+    while prefix in taken:
+        prefix += "_"
+    return prefix + "."
+
+
+@dataclass(frozen=True)
+class Description:
+    """The class's name, its features, its numeric arguments and, for a table, its rows as text."""
+
+    kind: str
+    features: tuple[Feature, ...] = ()
+    sizes: tuple[int, ...] = ()
+    rows: tuple[str, ...] = ()
+
+    def text(self, params: Mapping[str, Any]) -> str:
+        """The hypothesis as a rule in the features' names."""
+        return self._read(params, KINDS[self.kind])
+
+    def literals(self, params: Mapping[str, Any]) -> dict[str, Any] | None:
+        """Feature to value for a conjunction or disjunction that is not the extra constant."""
+        if self.kind not in ("conjunctions", "disjunctions"):
+            return None
+        return self._read(params, lambda reading: reading.literals(self.kind == "disjunctions"))
+
+    @cached_property
+    def _prefix(self) -> str:
+        return prefix_for(self.features) if self.features else ""
+
+    def _read(self, params: Mapping[str, Any], reader: Callable[[Reading], T]) -> T:
+        own = {name.removeprefix(self._prefix): value for name, value in params.items()}
+        try:
+            return reader(Reading(self.features, self.sizes, self.rows, own))
+        except (LookupError, TypeError, ValueError) as error:  # only an altered file gets here
+            raise InvalidInput(f"the description of {self.kind} does not fit the parameters") from error
+
+
+def to_data(description: Description) -> dict[str, Any]:
+    """The description as JSON values. Numbers that may be huge are hexadecimal text."""
+
+    def values(feature: Feature) -> list[Any]:
+        if feature.kind == "cuts":
+            return [[hex(t.numerator), hex(t.denominator)] for t in feature.values]
+        return list(feature.values) if feature.kind == "category" else []
+
+    return {
+        "kind": description.kind,
+        "features": [[feature.name, feature.kind, values(feature)] for feature in description.features],
+        "sizes": [hex(size) for size in description.sizes],
+        "rows": list(description.rows),
+    }
+
+
+def from_data(data: Any) -> Description:
+    """The inverse of `to_data`; `InvalidInput` for anything that it could not have written."""
+    try:
+        declared = {name: _declaration(kind, values) for name, kind, values in data["features"]}
+        description = Description(
+            data["kind"],
+            read_features(declared) if declared else (),
+            tuple(int(size, 16) for size in data["sizes"]),
+            tuple(map(str, data["rows"])),
+        )
+        valid = description.kind in KINDS and to_data(description) == data
+    except (LookupError, TypeError, ValueError, ZeroDivisionError):
+        valid = False
+    if not valid or min(description.sizes, default=0) < 0:
+        raise InvalidInput(f"{shown(data)} does not describe a named class")
+    return description
+
+
+def _declaration(kind: str, values: Any) -> Any:
+    if kind == "cuts":
+        return Cuts([Fraction(int(above, 16), int(below, 16)) for above, below in values])
+    return bool if kind == "bool" else values
