@@ -13,13 +13,11 @@ from math import floor
 from typing import Any
 
 from mbformal import limits
+from mbformal.circuit.memo import Run, by_value, by_values, once, once_a_round
 from mbformal.circuit.nodes import FANS, NO_INPUT, Node, walk
 from mbformal.circuit.ratios import Ratios
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.circuit.words import Algebra, Bit, Number, Words
-
-Run = Callable[[Instance, dict[Node, Any]], Any]
-"""Takes the instance, and this round's values of shared nodes."""
 
 SMALL_INPUT = 1024
 # Closures call each other, so a node this far above the last stop is computed ahead of its parents.
@@ -60,7 +58,7 @@ class Evaluator:
         self.algebra, self.bits, self.levels = algebra, bits, levels or {}
         self.words = Words(algebra)
         self.ratios = Ratios(self.words)
-        self.small = {i for i, v in enumerate(inputs) if v.size is not None and v.size <= SMALL_INPUT}
+        self.small = {i: v.size for i, v in enumerate(inputs) if v.size is not None and v.size <= SMALL_INPUT}
 
     def number(self, variable: Variable) -> Number:
         return self.words.plus([*self.bits(variable), self.algebra.false], variable.offset)
@@ -103,7 +101,7 @@ class _Build:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator, self.algebra = evaluator, evaluator.algebra
         self.runs: dict[Node, Run] = {}
-        self.tables: dict[Node, dict[Any, Any]] = {}
+        self.tabled: set[Node] = set()
         self.tops: dict[Node, int] = {}
         self.heights: dict[Node, int] = {}
         self.stops: list[Run] = []
@@ -123,11 +121,12 @@ class _Build:
         run = self._operation(node)
         if shared or kept or stop:
             if node.reads == NO_INPUT:
-                run = _once(run)
+                run = once(run)
             elif node.reads in self.evaluator.small and (kept or stop):
-                run = _by_value(run, node.reads, self.tables.setdefault(node, {}))
+                run = by_value(run, node.reads)
+                self.tabled.add(node)
             elif shared or stop:
-                run = _once_a_round(run, node)
+                run = once_a_round(run, node)
         if stop:
             self.stops.append(run)
         self.runs[node], self.tops[node], self.heights[node] = run, top, 0 if stop else height + 1
@@ -226,10 +225,13 @@ class _Build:
         args = [arg for arg in node.args if arg.symbolic or op == "xor"]
         if len(args) > 1:
             args.sort(key=self.tops.__getitem__, reverse=True)
-        tabled = [arg for arg in args if arg in self.tables and arg.symbolic]
+        tabled = [arg for arg in args if arg in self.tabled and arg.symbolic]
         if len(tabled) > 3:
             rest = set(args).difference(tabled)
-            runs = [self._looked_up(tabled, join), *(self._symbolic(arg) for arg in args if arg in rest)]
+            positions = [arg.reads for arg in tabled]
+            size = max(map(self.evaluator.small.__getitem__, positions))
+            chunked = by_values([self.runs[arg] for arg in tabled], positions, size, join)
+            runs = [chunked, *(self._symbolic(arg) for arg in args if arg in rest)]
         else:
             runs = list(map(self._symbolic, args))
         first, others = runs[0], runs[1:]
@@ -253,54 +255,6 @@ class _Build:
             return body(x, values)
 
         return guarded
-
-    def _looked_up(self, args: list[Node], join: Callable[[Bit, Bit], Bit]) -> Run:
-        """Joins nodes that each read one small input, with no Python code for each of them."""
-        tables = [self.tables[arg] for arg in args]
-        runs = [self.runs[arg] for arg in args]
-        pick = operator.itemgetter(*(arg.reads for arg in args))
-
-        def run(x: Instance, values: dict[Node, Any]) -> Bit:
-            try:
-                bits = list(map(operator.getitem, tables, pick(x)))
-            except KeyError:
-                known = zip(map(dict.get, tables, pick(x)), runs, strict=True)
-                bits = [fill(x, values) if bit is None else bit for bit, fill in known]
-            return reduce(join, bits)
-
-        return run
-
-
-def _once(compute: Run) -> Run:
-    value = None
-
-    def run(x: Instance, values: dict[Node, Any]) -> Any:
-        nonlocal value
-        if value is None:
-            value = compute(x, values)
-        return value
-
-    return run
-
-
-def _by_value(compute: Run, position: int, table: dict[Any, Any]) -> Run:
-    def run(x: Instance, values: dict[Node, Any]) -> Any:
-        value = table.get(x[position])
-        if value is None:
-            value = table[x[position]] = compute(x, values)
-        return value
-
-    return run
-
-
-def _once_a_round(compute: Run, node: Node) -> Run:
-    def run(x: Instance, values: dict[Node, Any]) -> Any:
-        value = values.get(node)
-        if value is None:
-            value = values[node] = compute(x, values)
-        return value
-
-    return run
 
 
 def bit_sets(full: int) -> Algebra:

@@ -6,6 +6,7 @@ significant first, whose last bit is the sign. Words grow as needed, so nothing 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from math import gcd
 from typing import Any
 
@@ -74,8 +75,9 @@ class Words:
             return a
         if test == self.false:
             return b
-        ite = self.algebra.ite
-        return self._trimmed([ite(test, x, y) for x, y in zip(*self._aligned(a, b), strict=True)])
+        if not (type(a) is list is type(b) and len(a) == len(b)):
+            a, b = self._aligned(a, b)
+        return self._trimmed(list(map(self.algebra.ite, repeat(test), a, b)))
 
     def _bitwise(self, operation: Callable[[Bit, Bit], Bit], a: Number, b: Number) -> Number:
         return self._trimmed(list(map(operation, *self._aligned(a, b))))
@@ -189,6 +191,19 @@ class Words:
         if type(a) is not list and type(b) is not list:
             return self.true if a == b else self.false
         algebra, differ = self.algebra, self.false
+        if type(a) is not list:
+            a, b = b, a
+        if type(b) is not list:
+            if b >> len(a) - 1 not in (0, -1):
+                return self.false
+            ones = self.true
+            for bit in a:
+                if b & 1:
+                    ones = algebra.and_(bit, ones)
+                else:
+                    differ = algebra.or_(bit, differ)
+                b >>= 1
+            return algebra.and_(ones, algebra.not_(differ))
         for x, y in zip(*self._aligned(a, b), strict=True):
             differ = algebra.or_(algebra.xor(x, y), differ)
         return algebra.not_(differ)

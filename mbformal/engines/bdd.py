@@ -31,6 +31,7 @@ SMALL = 2**19
 # OxiDD recurses once for each level. This many fit in the smallest usual thread stack.
 _SHALLOW = 2_500
 _STACK_PER_LEVEL = 1024
+_LEAST_TO_LIST, _MOST_TO_LIST = 1_000, 50_000
 
 
 def capacity(max_memory: int) -> int:
@@ -169,16 +170,18 @@ class Diagram(BooleanEngine):
             bulk = self.bulk = Bulk(subset, total << len(self.order) - len(self.levels), bulk)
         return bulk.leader(self.prediction(instance))
 
-    def better(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
-        if not Table.suits(self.task, total):
+    def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
+        known, value = self.last
+        if known is None or not Table.suits(self.task, total):
             return None
-        value = self.last[1]
-        rule = sum(
-            bit.node_count() for bit in (value if type(value) is list else [value]) if type(bit) is not int
-        )
-        nodes = subset.node_count() if self.last[0] is not None else 0
-        # One step of a diagram costs about as much as one gate on some hundred rows of a table.
-        if not 0 < nodes < 50_000 or nodes + rule < max(300, total // 256):
+        bits = value if type(value) is list else [value]
+        nodes = subset.node_count()
+        work = nodes + sum(bit.node_count() for bit in bits if type(bit) is not int)
+        # A node in each round costs about as much as a gate on some hundred rows of a table. Making
+        # the table costs a step for each node and column, which the rounds so far must have outweighed.
+        if nodes > _MOST_TO_LIST or work < max(_LEAST_TO_LIST, total // 256):
+            return None
+        if rounds * work < nodes * len(self.levels):
             return None
         table = table_of(self.task, subset, self.levels, self.places)
         return table, table.start()

@@ -92,8 +92,8 @@ class Engine:
         """A label that more than half give, if that can be shown more cheaply than by `votes`."""
         return None
 
-    def better(self, subset: Subset, total: int) -> tuple["Engine", Subset] | None:
-        """The same hypotheses in the same order, in an engine that will be faster on them."""
+    def better(self, subset: Subset, total: int, rounds: int) -> tuple["Engine", Subset] | None:
+        """The same hypotheses in the same order, in an engine that will be faster after so many rounds."""
         return None
 
 

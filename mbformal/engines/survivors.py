@@ -49,14 +49,14 @@ def united(engine: Engine, subsets: Sequence[Subset]) -> Subset:
 class Survivors:
     """Its meaning never changes; all that is assigned to it later is a cache. Needs a budget."""
 
-    __slots__ = ("_asked", "_count", "_held", "_leader", "_votes", "chooser", "history")
+    __slots__ = ("_asked", "_count", "_held", "_votes", "chooser", "history", "last_leaders")
 
     def __init__(
         self, chooser: Chooser, history: History = None, held: _Held | None = None, count: int | None = None
     ) -> None:
         self.chooser, self.history, self._held, self._count = chooser, history, held, count
         self._votes: tuple[Instance | None, dict[int, int]] = (None, {})
-        self._leader: tuple[Instance | None, int] = (None, 0)
+        self.last_leaders: tuple[Instance | None, list[int]] = (None, [])
         self._asked = 0
 
     @property
@@ -121,24 +121,31 @@ class Survivors:
 
     def leaders(self, instance: Instance) -> list[int]:
         """The labels with the most votes."""
-        if self._leader[0] == instance:
-            return [self._leader[1]]
-        total = self.count()
-        if total and self._votes[0] != instance and self._held and self._held[0].has_shortcut:
+        leaders = None
+        if (
+            self._held
+            and self._held[0].has_shortcut
+            and self._votes[0] != instance
+            and (total := self.count())
+        ):
             leader = self._run(lambda e, s: e.leader(s, total, instance), instance)
             if leader is not None:
-                self._leader = (instance, leader)
+                leaders = [leader]
                 self._review(total)
-                return [leader]
-        votes = self.votes(instance)
-        most = max(votes.values(), default=0)
-        return [label for label, count in votes.items() if count == most]
+        if leaders is None:
+            votes = self.votes(instance)
+            leaders = list(votes)
+            if len(leaders) > 1:
+                most = max(votes.values())
+                leaders = [label for label in leaders if votes[label] == most]
+        self.last_leaders = (instance, leaders)
+        return leaders
 
     def _review(self, total: int) -> None:
         """Now and then, move to an engine that is faster on what is left."""
         self._asked = asked = self._asked + 1
         if total and asked > 1 and (asked & 63 == 0 or asked & asked - 1 == 0):
-            better = self._run(lambda engine, subset: engine.better(subset, total))
+            better = self._run(lambda engine, subset: engine.better(subset, total, asked))
             if better is not None:
                 self._held = (*better, os.getpid())
 

@@ -62,7 +62,7 @@ class Table(BooleanEngine):
             low, high = (low, middle) if (subset & (1 << middle) - 1).bit_count() > index else (middle, high)
         return spelled(self.task.params, self.places, [column >> low & 1 for column in self.columns])
 
-    def better(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
+    def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         """A table of just the rows that are left, once most are gone."""
         if self.size < 4096 or not 2 <= total <= self.size // 16:
             return None

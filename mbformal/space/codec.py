@@ -1,6 +1,7 @@
 """Instances as users give them, checked and turned into codes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -12,12 +13,15 @@ from mbformal.circuit.sorts import Instance, Variable
 from mbformal.circuit.translate import Circuit
 from mbformal.engines.enumerate import holds, plugged
 from mbformal.errors import InvalidInput, shown
+from mbformal.limits import Budget
 
 
 class Codec:
     """The inputs of a space, and the instances that can occur."""
 
-    def __init__(self, inputs: Sequence[Variable], domain: Circuit, by_solver: bool) -> None:
+    def __init__(
+        self, inputs: Sequence[Variable], domain: Circuit, by_solver: bool, budget: Callable[[], Budget]
+    ) -> None:
         self.inputs, self.circuit, self.domain = inputs, domain, domain.term
         self.names = [variable.name for variable in inputs]
         self._pick = (
@@ -26,9 +30,10 @@ class Codec:
         self._encoders = [variable.encode for variable in inputs]
         self._boolean = all(variable.kind == "bool" for variable in inputs)
         self._inside: Callable[[Instance], Any] | None = None
-        self._last: Instance | None = None
+        self._last: Instance | None = None  # the last one found inside the domain
+        self._bits: tuple[Any, Instance] = (None, ())
         if by_solver or domain.unsupported or domain.quantifiers:
-            self._inside = lambda instance: holds(plugged(domain.term, inputs, instance))
+            self._inside = partial(_solved, domain.term, inputs, budget)
         else:
             self._inside = Evaluator(bit_sets(1), lambda variable: []).function(domain.root)
         if z3.is_true(domain.term):
@@ -68,7 +73,7 @@ class Codec:
             instance: Instance | None = (self._encoders[0](x),)
         else:
             values = x if kind in (list, tuple) and len(x) == len(self.names) else self._values(x)
-            instance = _plain_bits(values) if self._boolean else None
+            instance = self._plain_bits(values) if self._boolean else None
         if instance is None:
             instance = tuple([encode(value) for encode, value in zip(self._encoders, values, strict=True)])
         if self._inside is not None and instance != self._last:
@@ -76,6 +81,21 @@ class Codec:
                 raise InvalidInput(f"the instance {self._culprits(instance)} is outside the domain")
             self._last = instance
         return instance
+
+    def _plain_bits(self, values: Sequence[Any]) -> Instance | None:
+        """The values, checked all at once, if each is 0, 1 or a `bool`."""
+        given, (last, codes) = tuple(values), self._bits
+        try:
+            if given == last:  # a predict and its learn bring the same values
+                return codes
+            packed = bytearray(given)
+        except (TypeError, ValueError, ArithmeticError):
+            return None
+        if packed.translate(None, b"\0\1"):
+            return None
+        codes = tuple(packed)
+        self._bits = (given, codes)
+        return codes
 
     def _culprits(self, instance: Instance) -> str:
         """The values that break a part of the domain, where one input alone does; else all of them."""
@@ -93,10 +113,8 @@ class Codec:
         return {v.name: v.decode(code) for v, code in zip(self.inputs, instance, strict=True)}
 
 
-def _plain_bits(values: Sequence[Any]) -> Instance | None:
-    """The values, checked all at once, if each is 0, 1 or a `bool`."""
-    try:
-        packed = bytes(values if type(values) in (list, tuple) else list(values))
-    except (TypeError, ValueError):
-        return None
-    return None if packed.translate(None, b"\0\1") else tuple(packed)
+def _solved(
+    domain: z3.BoolRef, inputs: Sequence[Variable], budget: Callable[[], Budget], instance: Instance
+) -> bool:
+    with budget():
+        return holds(plugged(domain, inputs, instance))

@@ -29,6 +29,10 @@ def generator(seed: Any) -> random.Random:
     return random.Random(int(seed))
 
 
+def _no_rule() -> InvalidInput:
+    return InvalidInput("the space has no rule, so it can only be counted, listed and sampled")
+
+
 class Space:
     """The assignments to `params` that satisfy `where`, counted exactly. It never changes.
 
@@ -64,7 +68,9 @@ class Space:
     ) -> None:
         problem = Problem(params, inputs, rule, where, hidden, domain, cost, engine, timeout, max_memory)
         self._problem = problem
-        self._codec = Codec(problem.input_variables, problem.domain_circuit, engine == "enumerate")
+        self._codec = Codec(
+            problem.input_variables, problem.domain_circuit, engine == "enumerate", problem.budget
+        )
         self._survivors = Survivors(problem.chooser)
         self._description: Description | None = None
 
@@ -117,8 +123,14 @@ class Space:
 
         In a tie it is `tie` if that is among them; else `True`, or the first in the sort's order.
         """
-        with self._problem.budget():
-            return self._chosen(self._survivors.leaders(self._instance(x)), tie)
+        instance = self._instance(x)
+        known, leaders = self._survivors.last_leaders
+        if known is not instance and known != instance:
+            with self._problem.budget():
+                leaders = self._survivors.leaders(instance)
+        if tie is None and len(leaders) == 1:
+            return self._labels.decode(leaders[0])
+        return self._chosen(leaders, tie)
 
     def given(self, x: Any, y: Any) -> "Space":
         """The hypotheses that answer `y` on `x`. There may be none."""
@@ -134,7 +146,9 @@ class Space:
             if terms := formulas("domain", domain):
                 circuit = problem.instance_constraint(conjunction([self.domain, *terms]))
                 space = space._copy()
-                space._codec = Codec(problem.input_variables, circuit, problem.engine == "enumerate")
+                space._codec = Codec(
+                    problem.input_variables, circuit, problem.engine == "enumerate", problem.budget
+                )
         return space
 
     def distinct(self) -> "Space":
@@ -182,11 +196,12 @@ class Space:
     @property
     def _labels(self) -> Variable:
         if self._problem.label is None:
-            raise InvalidInput("the space has no rule, so it can only be counted, listed and sampled")
+            raise _no_rule()
         return self._problem.label
 
     def _instance(self, x: Any) -> Instance:
-        _ = self._labels
+        if self._problem.label is None:
+            raise _no_rule()
         return self._codec.instance(x)
 
     def _named(self, instance: Instance) -> dict[str, Any]:
