@@ -135,14 +135,9 @@ def _whole(name: str, value: Any, least: int) -> Any:
 
 
 def _length(name: str, value: Any, outward: int) -> Any:
-    if _is_formula(value):
-        if value.is_positive is not False:
-            return value
-    elif (number := _numbers.exact(name, value)) > 0:
-        if isinstance(value, float) and float(f"{value:.15g}") != value:
-            return number * (1 + Fraction(outward, 2**50))
-        return number
-    raise InvalidInput(f"{name}={shown(value)} must be positive")
+    if _is_formula(value) and value.is_positive is not False:
+        return value
+    return _numbers.length(name, value, outward)
 
 
 def _floor(expr: Any) -> Any:

@@ -13,10 +13,9 @@ def exact(name: str, value: Any) -> Fraction:
     if isinstance(value, Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):
-        try:
-            return Fraction(Decimal(str(value)))
-        except (ArithmeticError, ValueError):
-            pass
+        number = Decimal(str(value))
+        if number.is_finite() and abs(number.adjusted()) <= 10_000:
+            return Fraction(number)
     raise InvalidInput(f"{name}={shown(value)} must be a finite number")
 
 
@@ -25,6 +24,16 @@ def between_0_and_1(name: str, value: Any) -> Fraction:
     number = exact(name, value)
     if not 0 < number < 1:
         raise InvalidInput(f"{name}={shown(value)} must lie strictly between 0 and 1")
+    return number
+
+
+def length(name: str, value: Any, outward: int) -> Fraction:
+    """A positive number. A float of over 15 digits was rounded, and moves a little up (+1) or down (-1)."""
+    number = exact(name, value)
+    if number <= 0:
+        raise InvalidInput(f"{name}={shown(value)} must be positive")
+    if isinstance(value, float) and float(f"{value:.15g}") != value:
+        return number * (1 + Fraction(outward, 2**50))
     return number
 
 

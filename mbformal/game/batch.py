@@ -1,0 +1,89 @@
+"""Online to batch: the longest survivor."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Context, Decimal, localcontext
+from fractions import Fraction
+from math import ceil
+from typing import Any
+
+from mbformal.errors import InvalidInput, whole_number
+from mbformal.game.outside import States, copied
+from mbformal.game.run import run
+from mbformal.learners.protocol import Learner
+from mbformal.theory.numbers import between_0_and_1, ln
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A learner that no longer learns. It read `rounds` examples and erred on `mistakes` of them."""
+
+    rounds: int
+    mistakes: int
+    _learner: Learner = field(repr=False)
+
+    def predict_one(self, x: Any) -> Any:
+        return self._learner.predict_one(x)
+
+    def __call__(self, x: Any) -> Any:
+        return self._learner.predict_one(x)
+
+
+def longest_survivor(
+    learner: Learner, stream: Iterable[tuple[Any, Any]], *, epsilon: Any, delta: Any
+) -> Predictor:
+    """Train a copy of the learner until it is right ⌈ln((M + 1)/δ)/ε⌉ times in a row, and freeze it.
+
+    M is the learner's `mistake_bound`. If the examples are independent draws from one distribution
+    and the bound holds for them, then with probability 1 − δ the predictor's error is at most ε.
+    A learner that has no bound or changes on a correct round, and a stream that ends too soon, are
+    `InvalidInput`.
+
+    >>> import itertools, random, mbformal as mb
+    >>> draw = random.Random(0).randrange
+    >>> stream = ((x := draw(1000), x >= 300) for _ in itertools.count())
+    >>> learner = mb.Halving(mb.classes.thresholds(1000))
+    >>> predictor = longest_survivor(learner, stream, epsilon=0.05, delta=0.01)
+    >>> sum(predictor(x) != (x >= 300) for x in range(1000)) <= 50
+    True
+    """
+    epsilon, delta = between_0_and_1("epsilon", epsilon), between_0_and_1("delta", delta)
+    name = type(learner).__name__
+    changes = InvalidInput(
+        f"this {name} changes on correct rounds, and the guarantee needs one that does not"
+    )
+    if getattr(learner, "mistake_bound", None) is None:
+        raise InvalidInput(f"this {name} has no mistake_bound, and the guarantee needs one")
+    if not getattr(learner, "_conservative", True):
+        raise changes
+    bound = whole_number("mistake_bound", learner.mistake_bound)
+    needed = _clean_rounds(bound, epsilon, delta)
+    learner = copied(learner)
+    # Only our own learners are taken at their word.
+    states = None if type(learner).__module__.startswith("mbformal.learners.") else States()
+    before = states and states.key(learner)
+    rounds = mistakes = clean = 0
+    for example in stream:
+        rounds += 1
+        wrong = run(learner, [example]).mistakes
+        mistakes, clean = mistakes + wrong, 0 if wrong else clean + 1
+        after = states and states.key(learner)
+        if after != before and not wrong:
+            raise changes
+        before = after
+        if mistakes > bound:
+            raise InvalidInput(
+                f"the {name} passed its mistake_bound of {bound}, so the data do not meet its premise"
+            )
+        if clean == needed:
+            return Predictor(rounds, mistakes, learner)
+    raise InvalidInput(
+        f"the stream ended after {rounds:,} examples, the last {clean:,} without a mistake; the guarantee "
+        f"needs {needed:,} in a row, which {(bound + 1) * needed:,} examples always give"
+    )
+
+
+def _clean_rounds(bound: int, epsilon: Fraction, delta: Fraction) -> int:
+    precision = 50 + epsilon.denominator.bit_length() + delta.denominator.bit_length()
+    with localcontext(Context(prec=precision)):
+        return ceil(ln((bound + 1) / delta, precision) * epsilon.denominator / Decimal(epsilon.numerator))

@@ -1,0 +1,150 @@
+"""Any learner, seen from outside: copied to try a round, and compared by what it holds."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from copy import deepcopy
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+import z3
+
+from mbformal.errors import InvalidInput, Unrealizable
+from mbformal.space.hypothesis import Hypothesis
+from mbformal.space.layers import Layers
+from mbformal.space.space import Space
+
+T = TypeVar("T")
+_PLAIN = {type(None), bool, int, str, bytes, range, Fraction, Decimal, object}
+_FIXED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum, Hypothesis)
+_LISTED = 4096  # a space up to this size is known by its hypotheses, and a larger one by its history
+
+
+def copied(learner: T, memo: dict[int, Any] | None = None) -> T:
+    """A deep copy of a learner, or `InvalidInput`."""
+    name = type(learner).__name__
+    if isinstance(learner, type) or not all(hasattr(learner, m) for m in ("predict_one", "learn_one")):
+        raise InvalidInput(f"a learner is an object with predict_one and learn_one, and this {name} is not")
+    try:
+        return deepcopy(learner, memo)
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"this {name} cannot be copied with copy.deepcopy: {error}") from error
+
+
+class OrderMatters(BaseException):
+    """A learner looked at the order of a dict. Not an `Exception`, so that the learner lets it pass."""
+
+
+class _Unordered(dict[Any, Any]):
+    """A dict whose order nobody has looked at, so that states which differ only in it are one."""
+
+    def _refuse(self, *args: Any) -> Any:
+        raise OrderMatters
+
+    __iter__ = __reversed__ = __repr__ = keys = values = items = popitem = __reduce_ex__ = _refuse
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Unordered":
+        memo[id(self)] = twin = _Unordered()
+        twin.update((deepcopy(key, memo), deepcopy(value, memo)) for key, value in dict.items(self))
+        return twin
+
+
+class States:
+    """Keys for learners. Two learners with equal keys hold the same, and so behave the same."""
+
+    def __init__(self) -> None:
+        self.size = 0  # the objects seen so far
+        self._spaces: dict[Hashable, int] = {}
+        self._histories: dict[Hashable, int] = {}
+        self._kept: dict[int, Any] = {}  # what a key names by its address or Z3 id must stay alive
+
+    def key(self, learner: Any) -> Hashable:
+        return self._key(learner, {})
+
+    def _key(self, thing: Any, seen: dict[int, tuple[int, Any]]) -> Hashable:
+        self.size += 1
+        kind = type(thing)
+        if kind in _PLAIN or isinstance(thing, _FIXED):
+            return kind, thing
+        if kind in (float, complex):
+            return kind, repr(thing)
+        if kind is tuple:
+            return kind, *(self._key(part, seen) for part in thing)
+        if kind is frozenset:
+            return kind, frozenset(self._key(part, seen) for part in thing)
+        if kind is Space:
+            return kind, self._space(thing)
+        if kind is Layers:
+            return kind, thing.most, *map(self._space, thing.spaces)
+        if isinstance(thing, z3.AstRef):
+            self._kept[thing.get_id()] = thing
+            return kind, thing.get_id()
+        if id(thing) in seen:
+            return "again", seen[id(thing)][0]
+        seen[id(thing)] = len(seen), thing
+        if kind is set:
+            return kind, frozenset(self._key(part, seen) for part in thing)
+        if kind is _Unordered:
+            return kind, frozenset(self._key(pair, seen) for pair in dict.items(thing))
+        if kind in (list, dict):
+            return kind, *(self._key(part, seen) for part in (thing.items() if kind is dict else thing))
+        try:
+            recipe = thing.__reduce_ex__(4)  # what `deepcopy` itself builds the object from
+        except TypeError as error:
+            raise InvalidInput(f"cannot tell what the learner's {kind.__name__} holds: {error}") from error
+        return self._key(tuple(tuple(part) if isinstance(part, Iterator) else part for part in recipe), seen)
+
+    def _space(self, space: Space) -> int:
+        problem, domain = space._problem, space.domain
+        facts = space._facts()
+        self._kept.update({id(problem): problem, domain.get_id(): domain})
+        history = id(problem), domain.get_id(), frozenset(facts)
+        if history not in self._histories:
+            content = (*history[:2], frozenset(space)) if space.count() <= _LISTED else history
+            self._histories[history] = self._spaces.setdefault(content, len(self._spaces))
+        return self._histories[history]
+
+
+class Outside:
+    """A `Player` that plays each round on a copy of the learner."""
+
+    start = 0
+
+    def __init__(self, learner: Any, instances: Sequence[dict[str, Any]], ordered: bool) -> None:
+        """Unless `ordered`, `answer` raises `OrderMatters` if the learner goes through one of its dicts."""
+        dicts = [] if ordered else [v for v in getattr(learner, "__dict__", {}).values() if type(v) is dict]
+        memo: dict[int, Any] = {id(plain): _Unordered() for plain in dicts}
+        self._learners = [copied(learner, memo)]
+        for plain in dicts:
+            memo[id(plain)].update(
+                (deepcopy(key, memo), deepcopy(value, memo)) for key, value in plain.items()
+            )
+        self._instances = instances
+        self._states = States()
+        self._numbers = {self._states.key(self._learners[0]): 0}
+        self._answers: dict[tuple[int, int, Any], tuple[bool, int | None]] = {}
+        self.memory = 0
+
+    def answer(self, state: int, instance: int, label: Any) -> tuple[bool, int | None]:
+        if (state, instance, label) not in self._answers:
+            self._answers[state, instance, label] = self._play(state, self._instances[instance], label)
+        return self._answers[state, instance, label]
+
+    def most(self, state: int) -> None:
+        return None
+
+    def _play(self, state: int, x: dict[str, Any], label: Any) -> tuple[bool, int | None]:
+        learner = copied(self._learners[state])
+        wrong = bool(learner.predict_one(dict(x)) != label)
+        try:
+            learner.learn_one(dict(x), label)
+        except Unrealizable:
+            return wrong, None
+        size = self._states.size
+        number = self._numbers.setdefault(self._states.key(learner), len(self._learners))
+        self.memory += 200
+        if number == len(self._learners):
+            self._learners.append(learner)
+            self.memory += 200 * (self._states.size - size)
+        return wrong, number

@@ -1,0 +1,82 @@
+"""Rosenblatt's Perceptron, in exact arithmetic."""
+
+from fractions import Fraction
+from typing import Any
+
+from mbformal.errors import InvalidInput, shown
+from mbformal.learners.sparse import boolean, entries
+from mbformal.theory.numbers import exact, length
+
+Vector = dict[str | int, int | Fraction]
+
+
+class Perceptron:
+    """Predicts whether w·x + b ≥ 0. A mistake adds the instance to the weights, or subtracts it.
+
+    An instance is a vector or a mapping of numbers, in which an absent key is 0. If no instance is
+    longer than `radius`, and a unit vector (w, b) separates the labels by `margin`, then
+    `mistake_bound` holds: (radius² + 1) / margin² with a bias, and radius² / margin² without.
+
+    >>> learner = Perceptron(bias=False, radius=5, margin=2)
+    >>> learner.learn_one({"spam": 3, "ham": -4}, False)
+    >>> learner.predict_one({"spam": 1}), learner.mistakes, learner.mistake_bound
+    (False, 1, 6)
+    """
+
+    _conservative = True
+
+    def __init__(self, *, bias: bool = True, radius: Any = None, margin: Any = None) -> None:
+        self._bias = boolean("bias", bias)
+        self._radius = None if radius is None else length("radius", radius, +1)
+        self._margin = None if margin is None else length("margin", margin, -1)
+        self._weights: Vector = {}
+        self._offset = 0
+        self._mistakes = 0
+
+    @property
+    def mistakes(self) -> int:
+        return self._mistakes
+
+    @property
+    def mistake_bound(self) -> int | None:
+        if self._radius is None or self._margin is None:
+            return None
+        return (self._radius**2 + self._bias) // self._margin**2
+
+    def predict_one(self, x: Any) -> bool:
+        return self._predict(read_vector(x))
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        vector, label = read_vector(x), boolean("the label", y)
+        if label != self._predict(vector):
+            self._update(vector, label)
+
+    def _update(self, vector: Vector, label: bool) -> None:
+        sign, weights = 1 if label else -1, self._weights
+        weights.update({key: weights.get(key, 0) + sign * value for key, value in vector.items()})
+        self._offset += sign * self._bias
+        self._mistakes += 1
+
+    def _predict(self, vector: Vector) -> bool:
+        weights = self._weights
+        return (
+            self._offset + sum(weights[key] * value for key, value in vector.items() if key in weights) >= 0
+        )
+
+
+def read_vector(x: Any) -> Vector:
+    vector: Vector = {}
+    for key, value in entries(x)[0]:
+        if type(value) is not int:
+            if isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b":
+                value = int(boolean(f"x[{shown(key)}]", value))
+            elif type(value) is float and not value:
+                continue
+            else:
+                value = exact(f"x[{shown(key)}]", value)
+                value = value.numerator if value.denominator == 1 else value
+        if value:
+            if not isinstance(key, str) and not hasattr(key, "__index__"):
+                raise InvalidInput(f"the key {shown(key)} must be a string or an integer")
+            vector[str(key) if isinstance(key, str) else int(key)] = value
+    return vector

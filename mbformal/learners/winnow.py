@@ -1,0 +1,56 @@
+"""Littlestone's Winnow."""
+
+from typing import Any
+
+from mbformal.errors import InvalidInput, whole_number
+from mbformal.learners.sparse import Switches, boolean
+from mbformal.theory import bounds
+
+
+class Winnow:
+    """Predicts whether the weights of the features that are on add up to n, the number of features.
+
+    Weights start at 1. A missed positive doubles those of its features, and a false alarm halves
+    them. `features` is as for the named classes, without `Cuts`; each category counts as a feature.
+    `mistake_bound` holds if the target is an OR of at most `relevant` features.
+
+    >>> learner = Winnow(10**9, relevant=2)
+    >>> learner.learn_one({7: 1, 123456: 1}, True)
+    >>> learner.mistakes, learner.mistake_bound
+    (1, 187)
+    """
+
+    _conservative = True
+
+    def __init__(self, features: Any, *, relevant: int | None = None) -> None:
+        self._switches = Switches(features)
+        self._relevant = None if relevant is None else whole_number("relevant", relevant)
+        if (self._relevant or 0) > self._switches.count:
+            raise InvalidInput(f"relevant={relevant} is more than the {self._switches.count} features")
+        self._exponents: dict[int, int] = {}  # a weight is 2 to this power, so that it is exact
+        self._mistakes = 0
+
+    @property
+    def mistakes(self) -> int:
+        return self._mistakes
+
+    @property
+    def mistake_bound(self) -> int | None:
+        return None if self._relevant is None else bounds.winnow(self._switches.count, self._relevant)
+
+    def predict_one(self, x: Any) -> bool:
+        return self._predict(self._switches.on(x))
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        on, label = self._switches.on(x), boolean("the label", y)
+        if label != self._predict(on):
+            self._update(on, label)
+
+    def _update(self, on: frozenset[int], label: bool) -> None:
+        self._exponents.update({i: self._exponents.get(i, 0) + (1 if label else -1) for i in on})
+        self._mistakes += 1
+
+    def _predict(self, on: frozenset[int]) -> bool:
+        exponents = [self._exponents.get(i, 0) for i in on]
+        least = min([0, *exponents])
+        return sum(1 << (exponent - least) for exponent in exponents) >= self._switches.count << -least

@@ -1,0 +1,209 @@
+"""A small space as a truth table of bit sets, and the limits of the searches that use it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any
+
+import z3
+
+from mbformal import limits
+from mbformal.circuit.sorts import Instance, Row, Variable
+from mbformal.circuit.translate import Circuit
+from mbformal.engines.enumerate import plugged, value_of
+from mbformal.engines.facts import Example
+from mbformal.engines.table import Table
+from mbformal.errors import InvalidInput, LimitExceeded, shown
+from mbformal.space.problem import _seconds
+from mbformal.space.space import Space
+
+MAX_INSTANCES = 2**16
+MAX_ROWS = 2**18
+MAX_CELLS = 2**27
+DEFAULT_TIMEOUT = 60.0
+
+
+class Search:
+    """The budget of an exponential search. A limit reached inside it reports `lower` and `upper`."""
+
+    def __init__(self, what: str, space: Space, timeout: float | None, upper: int | None = None) -> None:
+        self.lower, self.upper, self._what = 0, upper, what
+        self.max_memory = space._problem.max_memory
+        seconds = (space._problem.timeout or DEFAULT_TIMEOUT) if timeout is None else _seconds(timeout)
+        self._budget = limits.budget(seconds, self.max_memory)
+
+    def __enter__(self) -> "Search":
+        self._budget.__enter__()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._budget.__exit__(kind, error, traceback)
+        if isinstance(error, LimitExceeded):
+            upper = "" if self.upper is None else f" and at most {shown(self.upper)}"
+            message = f"{self._what} is at least {shown(self.lower)}{upper}; the search stopped: {error}"
+            raise LimitExceeded(message, lower=self.lower, upper=self.upper) from None
+
+
+def require_hypotheses(space: Space) -> None:
+    """Refuse anything but a space that has a rule and a hypothesis."""
+    if not isinstance(space, Space):
+        raise InvalidInput(f"space={shown(space)} must be a Space, such as mb.classes.thresholds(10)")
+    _ = space._labels
+    if not space.count():
+        raise InvalidInput("the space is empty: no hypothesis satisfies its constraints")
+
+
+def instances_of(space: Space) -> list[Instance]:
+    """Every instance in the domain, in the order of `itertools.product`."""
+    inputs = space._problem.input_variables
+    for v in inputs:
+        if v.kind == "real":
+            raise InvalidInput(f"{v} is a Real, so the instances cannot be listed")
+    if z3.is_true(space.domain) and all(v.size for v in inputs):
+        _fits(prod(v.size or 0 for v in inputs))
+        return list(product(*(range(v.size or 0) for v in inputs)))
+    try:
+        domain = Space(space.inputs, where=space.domain)
+    except InvalidInput as error:
+        names = ", ".join(repr(v.name) for v in inputs if v.size is None)
+        raise InvalidInput(
+            f"domain must bound every Int input ({names}) for the instances to be listed"
+        ) from error
+    _fits(domain.count())
+    return sorted(h._row for h in domain)
+
+
+def _fits(instances: int) -> None:
+    if instances > MAX_INSTANCES:
+        raise LimitExceeded(
+            f"there are over {MAX_INSTANCES:,} instances, the limit for listing them; "
+            "narrow them with restrict(domain=)"
+        )
+
+
+class Listing:
+    """The different functions of a space on some instances, by default all of its own.
+
+    Function f is bit f of a set. `columns[i][label]` is the set that gives instance i that label,
+    with the labels in the sort's order. `weights[f]` hypotheses compute f, and `members[f]` has
+    them: as positions in `rows`, or as one space where they are many.
+    """
+
+    def __init__(self, space: Space, instances: Sequence[Instance] | None = None) -> None:
+        self.instances = instances_of(space) if instances is None else instances
+        self.rows: list[Row] = []
+        whole: dict[int, Space] = {}
+        most = min(MAX_ROWS, min(MAX_CELLS, space._problem.max_memory // 8) // max(1, len(self.instances)))
+        for part, alike in _parts(space, self.instances):
+            if len(self.rows) + (1 if alike else part.count()) > most:
+                raise LimitExceeded(
+                    f"a table of {len(self.instances):,} instances has room for {most:,} hypotheses, "
+                    "and this class needs more; try a smaller one"
+                )
+            if alike:
+                whole[len(self.rows)] = part
+            self.rows += [next(iter(part))._row] if alike else [h._row for h in part]
+        rule = space._problem.task.rule
+        assert rule is not None
+        columns = values(space, rule, space._labels, self.rows, self.instances)
+        groups, columns = _merged(columns, len(self.rows))
+        self.columns = [{space._labels.decode(code): c[code] for code in sorted(c)} for c in columns]
+        self.members: list[list[int] | Space] = [whole.get(group[0], group) for group in groups]
+        self.weights = [len(m) if isinstance(m, list) else m.count() for m in self.members]
+        self.everything = (1 << len(groups)) - 1
+
+    def weight(self, functions: int) -> int:
+        """How many hypotheses compute these functions."""
+        return sum([(functions & plane).bit_count() << bit for bit, plane in self._planes])
+
+    @cached_property
+    def _planes(self) -> list[tuple[int, int]]:
+        return [
+            (bit, plane)
+            for bit, plane in enumerate(_bit_planes(self.weights, max(self.weights, default=0).bit_length()))
+            if plane
+        ]
+
+
+def positions(bits: int) -> list[int]:
+    """The members of a bit set."""
+    return [i for i, bit in enumerate(f"{bits:b}"[::-1]) if bit == "1"]
+
+
+def values(
+    space: Space, circuit: Circuit, sort: Variable, rows: Sequence[Row], instances: Sequence[Instance]
+) -> list[dict[int, int]]:
+    """For each instance, the codes that a term takes and the set of rows that give each."""
+    task = space._problem.task
+    columns: list[dict[int, int]] = [defaultdict(int) for _ in instances]
+    if circuit.unsupported or circuit.quantifiers or not rows:
+        for i, row in enumerate(rows):
+            term = plugged(circuit.term, task.params, row)
+            for column, instance in zip(columns, instances, strict=True):
+                limits.check()
+                column[value_of(plugged(term, task.inputs[: len(instance)], instance), sort)] |= 1 << i
+        return columns
+    places = [(v, bit) for v in task.params for bit in range(v.width)]
+    planes = []
+    for v, codes in zip(task.params, zip(*rows, strict=True), strict=True):
+        offset = v.offset
+        planes += _bit_planes([code - offset for code in codes], v.width)
+    table = Table(replace(task, rule=circuit, label=sort), places, len(rows), planes)
+    for column, instance in zip(columns, instances, strict=True):
+        limits.check()
+        for code in table.votes(table.start(), len(rows), instance):
+            column[code] = table.agreeing(Example(instance, code))
+    return columns
+
+
+def _bit_planes(numbers: Sequence[int], width: int) -> list[int]:
+    """For each bit, the set of numbers that have it."""
+    limits.check()
+    text = "".join([f"{number:0{width}b}" for number in reversed(numbers)])
+    return [int(text[width - 1 - bit :: width], 2) for bit in range(width)]
+
+
+def _parts(space: Space, instances: Sequence[Instance]) -> Iterator[tuple[Space, bool]]:
+    """The space in parts that share no function: few enough to list, or (True) all one function."""
+    if space.count() <= min(2**15, MAX_CELLS // max(1, len(instances))):
+        yield space, False
+        return
+    stack = [(space, 0)]
+    while stack:
+        limits.check()
+        part, done = stack.pop()
+        if done == len(instances):
+            yield part, True
+        elif part.count() <= min(1024, 16 * (len(instances) - done)):
+            yield part, False
+        else:
+            x = instances[done]
+            stack += [(part._with(Example(x, code)), done + 1) for code in part._survivors.votes(x)]
+
+
+def _merged(columns: list[dict[int, int]], size: int) -> tuple[list[list[int]], list[dict[int, int]]]:
+    """The rows grouped by function, and the columns with one bit for each group."""
+    # A column's first label is whatever the others leave. Slicing one long text transposes the table.
+    sets = list(dict.fromkeys(voters for column in columns for voters in list(column.values())[1:]))
+    if len(sets) * size > MAX_CELLS:
+        raise LimitExceeded(
+            f"the table of labels has over {MAX_CELLS:,} cells, the limit; try a smaller class"
+        )
+    text = "".join([f"{voters:0{size}b}"[::-1] for voters in sets])
+    groups: dict[str, list[int]] = defaultdict(list)
+    for row in range(size):
+        limits.check()
+        groups[text[row::size]].append(row)
+    if len(groups) == size:
+        return list(groups.values()), columns
+    text = "".join(reversed(groups))
+    shorter = {voters: int(text[i :: len(sets)], 2) for i, voters in enumerate(sets)}
+    merged: list[dict[int, Any]] = []
+    for column in columns:
+        first, *others = column
+        rest = {code: shorter[column[code]] for code in others}
+        merged.append({first: (1 << len(groups)) - 1 - sum(rest.values()), **rest})
+    return list(groups.values()), merged

@@ -1,0 +1,134 @@
+"""The Littlestone and VC dimensions, by search over sets of functions held as bits."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from mbformal.errors import InvalidInput
+from mbformal.limits import check
+from mbformal.space.listing import Listing, Search, require_hypotheses
+from mbformal.space.space import Space
+
+Column = tuple[int, ...]  # for one instance, the set of functions that give each label
+
+
+def littlestone_dimension(space: Space, *, timeout: float | None = None) -> int:
+    """The fewest mistakes that a deterministic learner can guarantee on this class.
+
+    The search is exponential. Past `timeout` seconds (default: the space's, or else 60) it raises
+    `LimitExceeded`, whose `lower` and `upper` are the best bounds found.
+
+    >>> from mbformal import classes
+    >>> littlestone_dimension(classes.intervals(8))
+    4
+    """
+    with _search("the Littlestone dimension", space, timeout) as search:
+        return MistakeTrees(Listing(space), search.max_memory).dimension(search)
+
+
+def vc_dimension(space: Space, *, timeout: float | None = None) -> int:
+    """The size of the largest set of instances on which a two-label class gives every labelling.
+
+    Limits are those of `littlestone_dimension`.
+
+    >>> from mbformal import classes
+    >>> vc_dimension(classes.intervals(8))
+    2
+    """
+    with _search("the VC dimension", space, timeout) as search:
+        listing = Listing(space)
+        labels = {label for column in listing.columns for label in column}
+        if len(labels) > 2:
+            raise InvalidInput(
+                f"the VC dimension is defined for two labels, and this class gives {len(labels)}"
+            )
+        sides = [column[0] for column in _splits(listing)]
+        return _largest(search, listing, lambda size: _shatters([listing.everything], sides, size))
+
+
+class MistakeTrees:
+    """Finds complete binary trees of instances in which some function follows every branch."""
+
+    def __init__(self, listing: Listing, max_memory: int) -> None:
+        self._listing, self._columns = listing, _splits(listing)
+        self._known: dict[int, tuple[int, int]] = {}  # functions -> least and most possible depth
+        self._capacity = max_memory // (200 + len(listing.weights) // 7)
+
+    def dimension(self, search: Search) -> int:
+        """The Littlestone dimension of the whole listing, with each bound noted as it is found."""
+        return _largest(search, self._listing, lambda depth: self.exists(self._listing.everything, depth))
+
+    def depth(self, functions: int) -> int:
+        """The Littlestone dimension of a non-empty set of functions."""
+        depth = self._known.get(functions, (0, 0))[0]
+        while self.exists(functions, depth + 1):
+            depth += 1
+        return depth
+
+    def exists(self, functions: int, depth: int, columns: Sequence[Column] | None = None) -> bool:
+        count = functions.bit_count()
+        if depth <= 1 or not count >> depth:  # two different functions disagree somewhere
+            return count >> depth > 0
+        least, most = self._known.get(functions) or (1, count.bit_length() - 1)
+        if least < depth <= most:
+            check()
+            found = self._grows(functions, depth - 1, self._columns if columns is None else columns)
+            least, most = (depth, most) if found else (least, depth - 1)
+            if len(self._known) >= self._capacity:
+                self._known.clear()
+            self._known[functions] = least, most
+        return depth <= least
+
+    def _grows(self, functions: int, depth: int, columns: Sequence[Column]) -> bool:
+        """Whether two labels of some instance each leave a tree of this depth."""
+        live, roots = [], {}
+        for column in columns:
+            sides = [side for part in column if (side := part & functions)]
+            if len(sides) > 1:
+                live.append(column)
+                large = sorted((n, side) for side in sides if (n := side.bit_count()) >> depth)
+                if len(large) > 1:
+                    roots[tuple(side for _, side in large)] = large[-2][0]
+        # Even splits are likeliest to succeed, and within one the small side is likeliest to fail.
+        for root in sorted(roots, key=roots.__getitem__, reverse=True):
+            missing = 2
+            for i, side in enumerate(root):
+                if len(root) - i >= missing and self.exists(side, depth, live):
+                    missing -= 1
+                    if not missing:
+                        return True
+        return False
+
+
+def _search(what: str, space: Space, timeout: float | None) -> Search:
+    require_hypotheses(space)
+    return Search(what, space, timeout, upper=space.count().bit_length() - 1)
+
+
+def _splits(listing: Listing) -> list[Column]:
+    """The different ways in which an instance divides the functions."""
+    return list(
+        dict.fromkeys(tuple(sorted(column.values())) for column in listing.columns if len(column) > 1)
+    )
+
+
+def _largest(search: Search, listing: Listing, reaches: Callable[[int], bool]) -> int:
+    search.upper = min(len(listing.weights).bit_length() - 1, len(listing.columns))
+    while reaches(search.lower + 1):
+        search.lower += 1
+    return search.lower
+
+
+def _shatters(cells: list[int], sides: Iterable[int], more: int) -> bool:
+    """Whether `more` of the instances divide every cell in every way."""
+    check()
+    least = 1 << (more - 1)
+    sizes = sorted((cell.bit_count(), cell) for cell in cells)
+    fit = [
+        side for side in sides if all(least <= (cell & side).bit_count() <= n - least for n, cell in sizes)
+    ]
+    if more == 1:
+        return bool(fit)
+    # Each instance of a shattered set could be the next one, so later choices come from `fit` too.
+    return any(
+        _shatters([half for cell in cells for half in (cell & side, cell & ~side)], fit[i + 1 :], more - 1)
+        for i, side in enumerate(fit[: max(0, len(fit) - more + 1)])
+    )
