@@ -29,11 +29,17 @@ class Halving:
 
     def __init__(self, space: Space, *, tie: Any = None, eager: bool = False, lies: int = 0) -> None:
         count = starting_count(space)
+        tie = None if tie is None else space._label(tie)
+        eager, lies = flag("eager", eager), whole_number("lies", lies)
+        self._begin(space, tie, eager, lies, bounds.lies(count, lies))
+
+    # `mbformal prove` reads this, `space`, `mistakes` and both methods of the protocol.
+    def _begin(self, space: Space, tie: Any, eager: bool, lies: int, bound: int) -> None:
         self._start = space
-        self._tie = None if tie is None else space._label(tie)
-        self._eager = flag("eager", eager)
-        self._lies = whole_number("lies", lies)
-        self._bound: int = bounds.lies(count, self._lies) if self._lies else bounds.halving(count)
+        self._tie = tie
+        self._eager = eager
+        self._lies = lies
+        self._bound = bound
         # Replaced in one assignment, so that an interrupted round leaves no trace.
         self._state: tuple[Any, int] = (Layers(space, self._lies) if self._lies else space, 0)
 
@@ -72,6 +78,7 @@ class Halving:
         """Hear that the label of `x` is `y`."""
         alive, mistakes = self._state
         y = self._start._label(y)
+        state: tuple[Any, int]
         with self._start._problem.budget():
             if self._lies:
                 state = lies_step.learn(alive, mistakes, self._bound, x, y, self._tie, self._eager)
@@ -79,7 +86,7 @@ class Halving:
             else:
                 state = halving_step.learn(alive, mistakes, x, y, self._tie, self._eager)
                 left = state[0]
-            empty = state[0] is not alive and left.count() == 0
+            empty = (self._eager or state[1] != mistakes) and left.count() == 0
         if empty:
             raise self._unrealizable(x, y)
         self._state = state

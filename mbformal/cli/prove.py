@@ -1,0 +1,100 @@
+"""`mbformal prove`: check the shipped theorems, or Halving's theorems on a user's class."""
+
+import argparse
+import builtins
+import contextlib
+import math
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from mbformal.checker.report import report
+from mbformal.checker.theorem import TIMEOUT, Proof
+from mbformal.errors import InvalidInput, shown
+from mbformal.proofs import halving, shipped
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "target",
+        nargs="?",
+        metavar="FILE.py:CLASS",
+        help="your own Halving, written like mbformal.reference.Halving. This imports the file, and so runs "
+        "its code: name only a file that you trust. Default: the shipped theorems",
+    )
+    parser.add_argument("--eager", action="store_true", help="your class filters in every round")
+    parser.add_argument(
+        "--smtlib", type=Path, metavar="FOLDER", help="also write each obligation there as SMT-LIB"
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=TIMEOUT,
+        metavar="S",
+        help="seconds for one theorem (default: %(default)g)",
+    )
+    parser.epilog = "Exit status: 0 proved, 1 refuted or vacuous, 2 code that is not modelled, 3 undecided."
+
+
+def run(args: argparse.Namespace) -> int:
+    if not 0 < args.timeout < math.inf:
+        raise InvalidInput(f"--timeout {args.timeout:g} must be a positive number of seconds")
+    if args.eager and args.target is None:
+        raise InvalidInput("--eager describes your own class: give FILE.py:CLASS too")
+    if args.smtlib:
+        args.smtlib.mkdir(parents=True, exist_ok=True)
+    folder = args.smtlib and args.smtlib.resolve()
+    if args.target is None:
+        return report(shipped(), timeout=args.timeout, smtlib=folder)
+    file, _, name = args.target.rpartition(":")
+    if not file or not name.isidentifier():
+        raise InvalidInput(f"{shown(args.target)} must have the form FILE.py:CLASS")
+    with _imported(Path(file)) as module:
+        cls = vars(module).get(name)
+        if not isinstance(cls, type):
+            raise InvalidInput(f"{file} has no class {name}")
+        title = f"{args.target}, for pure hypotheses with Boolean labels"
+        proof = Proof("halving", title, halving.theorems(cls, is_eager=args.eager))
+        return report([proof], timeout=args.timeout, smtlib=folder)
+
+
+@contextlib.contextmanager
+def _imported(file: Path) -> Iterator[ModuleType]:
+    """The file as a module, compiled afresh: a cached .pyc can be older than the text."""
+    text, path = file.read_bytes(), file.resolve()
+    module = ModuleType("_mbformal_proved")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    # Last, so that it finds its neighbours and none of them hides a module that we need.
+    sys.path.append(str(path.parent))
+    try:
+        _execute(text, module, str(path))
+        yield module
+    finally:
+        sys.modules.pop(module.__name__, None)
+        with contextlib.suppress(ValueError):
+            sys.path.remove(str(path.parent))
+
+
+def _execute(text: bytes, module: ModuleType, file: str) -> None:
+    names = vars(builtins)
+    before, failure = dict(names), None
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        failure = error
+    finally:
+        changed = [name for name, value in before.items() if names.get(name) is not value and name != "_"]
+        names.update(before)
+    if isinstance(failure, SyntaxError) and failure.filename == file:
+        raise InvalidInput(f"{file}:{failure.lineno}: {failure.msg}")
+    if failure is not None:
+        lines = [f":{f.lineno}" for f in traceback.extract_tb(failure.__traceback__) if f.filename == file]
+        raise InvalidInput(f"{file}{''.join(lines[-1:])}: importing it raised {failure!r}")
+    if changed:
+        rows = enumerate(text.splitlines(), 1)
+        line = next((n for n, row in rows if b"builtins" in row and changed[0].encode() in row), 1)
+        raise InvalidInput(f"{file}:{line}: the checker does not model a shadowed builtin ({changed[0]})")

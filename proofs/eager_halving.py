@@ -1,0 +1,16 @@
+"""Eager Halving has Halving's bound: the theorems of halving.py on `reference.EagerHalving`."""
+
+import sys
+
+from mbformal.proofs import halving
+
+from mbformal import reference
+from mbformal.checker.report import report
+from mbformal.checker.theorem import Proof
+
+PROOFS = [
+    Proof("eager-halving", "reference.EagerHalving", halving.theorems(reference.EagerHalving, is_eager=True))
+]
+
+if __name__ == "__main__":
+    sys.exit(report(PROOFS))
