@@ -1,0 +1,56 @@
+"""A space's count, certified without trusting the engine, the circuit or OxiDD."""
+
+from typing import Any
+
+from mbformal import limits
+from mbformal.checker.certify_check import certified_count
+from mbformal.checker.certify_find import finders
+from mbformal.errors import InvalidInput, LimitExceeded, digits, shown
+from mbformal.space.problem import _seconds
+from mbformal.space.space import Space
+
+DEFAULT_SECONDS = 60.0
+
+
+def verify(space: Space, *, timeout: Any = None) -> int:
+    """The number of hypotheses, after Z3 has proved a certificate of it equal to `space.formula`.
+
+    Raises `AssertionError` if the certificate is false or the number differs from `space.count()`,
+    and `LimitExceeded` if Z3 does not decide in time. `timeout` is in seconds: by default the
+    space's own, or else 60. `math.inf` sets no limit.
+
+    >>> import mbformal as mb
+    >>> mb.verify(mb.classes.conjunctions(30).given([True] * 30, True))
+    1073741824
+    """
+    if not isinstance(space, Space):
+        raise InvalidInput(f"space={shown(space)} must be a Space; for a learner, pass learner.space")
+    problem = space._problem
+    seconds = problem.timeout or DEFAULT_SECONDS if timeout is None else _seconds(timeout)
+    with limits.budget(seconds, problem.max_memory) as active:
+        try:
+            claimed, certified = space.count(), _certified(space)
+        except LimitExceeded as error:
+            left = active.seconds_left()
+            late = left is not None and left < 0.05
+            cause = f"it took longer than timeout={active.timeout:g} seconds; raise that" if late else error
+            raise LimitExceeded(f"the count is undecided, neither certified nor refuted: {cause}") from None
+    if certified != claimed:
+        raise AssertionError(
+            f"count() gives {digits(claimed)}, but the certified count is {digits(certified)}"
+        )
+    return certified
+
+
+def _certified(space: Space) -> int:
+    formula, active = space.formula, limits.current()
+    *first, last = finders(space, formula)
+    for find in first:
+        left = active.seconds_left()
+        try:
+            # Some time is kept back for the other kinds of certificate.
+            with limits.budget(None if left is None else left * 3 / 4, active.max_memory):
+                return certified_count(find(), space.params, formula)
+        except LimitExceeded:
+            limits.check()
+    return certified_count(last(), space.params, formula)
