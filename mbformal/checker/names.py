@@ -47,9 +47,7 @@ def imported(value: Any) -> Any:
         return value
     if type(value) is tuple:
         return Listed.of([imported(part) for part in value])
-    raise Unmodelled(
-        f"{getattr(value, '__name__', None) or f'a {type(value).__name__}'} from outside the call"
-    )
+    raise Unmodelled(getattr(value, "__name__", None) or f"a {type(value).__name__} that outlives the call")
 
 
 def arguments(function: FunctionType, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
