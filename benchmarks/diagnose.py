@@ -65,9 +65,9 @@ class Model:
         return all(any(values[abs(n) - 1] == (n > 0) for n in clause) for clause in self.clauses)
 
 
-def simulate(model, options, test, max_size, lies=0):
+def simulate(model, options, test, max_size, lies=0, rounds=0):
     """Diagnose with `test`, which maps the set of changed options to an outcome or to whether it fails."""
-    diagnosis = Diagnosis(options, max_size, lies)
+    diagnosis = Diagnosis(options, max_size, lies, rounds)
     while isinstance(step := diagnosis.step(), Trial):
         assert model.is_valid(options.configuration(step.changed))
         outcome = test(step.changed)

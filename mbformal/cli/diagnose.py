@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--max-size", type=int, default=3, metavar="N", help="the most settings in the cause (default: 3)")
     add("--lies", type=int, default=0, metavar="K", help="allow up to K runs with a wrong outcome")
+    add("--confirm", type=int, default=0, metavar="N", help="confirm the answer with N more rounds of runs")
     add("--run-timeout", type=float, metavar="S", help="end a run, and its child processes, after S seconds")
     add(
         "--on-timeout",
@@ -66,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     max_size, lies = whole_number("--max-size", args.max_size, 1), whole_number("--lies", args.lies)
+    rounds = whole_number("--confirm", args.confirm)
     if args.run_timeout is not None and not 0 < args.run_timeout < math.inf:
         raise InvalidInput(f"--run-timeout {args.run_timeout} must be a positive number of seconds")
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
@@ -74,9 +76,9 @@ def run(args: argparse.Namespace) -> int:
     options = read_options(args.options, args.failing)
     runs = [] if args.state is None else _resumed(args.state, options, command)
     try:
-        diagnosis = Diagnosis(options, max_size, lies, runs)
+        diagnosis = Diagnosis(options, max_size, lies, rounds, runs)
         if runs and not diagnosis.count() and all(run.outcome is not Outcome.FAIL for run in runs):
-            diagnosis = Diagnosis(options, max_size, lies)
+            diagnosis = Diagnosis(options, max_size, lies, rounds)
         ending = _search(diagnosis, command, args)
     except LimitExceeded as error:
         raise LimitExceeded(f"{error}; for diagnose, try a smaller --max-size or --lies") from None

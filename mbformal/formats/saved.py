@@ -13,6 +13,8 @@ from mbformal.learners.con import Con
 from mbformal.learners.elimination import Elimination
 from mbformal.learners.halving import Halving
 from mbformal.learners.perceptron import Perceptron
+from mbformal.learners.standard_optimal import StandardOptimal
+from mbformal.learners.weighted_majority import WeightedMajority
 from mbformal.learners.winnow import Winnow
 from mbformal.space.plain_data import fields, typed
 from mbformal.space.space import Space
@@ -29,6 +31,12 @@ _KINDS = {
     "space": _Kind(Space, spaces.space_to_data, spaces.space_from_data),
     "halving": _Kind(Halving, spaces.halving_to_data, spaces.halving_from_data),
     "con": _Kind(Con, spaces.con_to_data, spaces.con_from_data),
+    "standard-optimal": _Kind(
+        StandardOptimal, spaces.standard_optimal_to_data, spaces.standard_optimal_from_data
+    ),
+    "weighted-majority": _Kind(
+        WeightedMajority, spaces.weighted_majority_to_data, spaces.weighted_majority_from_data
+    ),
     "inquiry": _Kind(Inquiry, spaces.inquiry_to_data, spaces.inquiry_from_data),
     "perceptron": _Kind(Perceptron, sparse.perceptron_to_data, sparse.perceptron_from_data),
     "winnow": _Kind(Winnow, sparse.winnow_to_data, sparse.winnow_from_data),

@@ -10,10 +10,20 @@ from mbformal.errors import InvalidInput
 from mbformal.inquiry.inquiry import Inquiry
 from mbformal.learners import con
 from mbformal.learners.halving import Halving
+from mbformal.learners.standard_optimal import StandardOptimal
+from mbformal.learners.weighted_majority import WeightedMajority
 from mbformal.space import plain
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.layers import Layers
-from mbformal.space.plain_data import between, fields, integer_from_data, number_to_data, row, typed
+from mbformal.space.plain_data import (
+    between,
+    fields,
+    integer_from_data,
+    number_from_data,
+    number_to_data,
+    row,
+    typed,
+)
 from mbformal.space.space import Space
 
 
@@ -142,6 +152,42 @@ def con_from_data(data: object) -> con.Con:
     mistakes = between(mistakes, 0, len(examples), "mistakes")
     rounds = integer_from_data(rounds, "rounds", len(examples))
     learner._state = con.State(space, mistakes, rounds, hypothesis, () if eager else examples)
+    return learner
+
+
+def standard_optimal_to_data(learner: StandardOptimal) -> dict[str, Any]:
+    start = learner._start
+    examples = plain.examples_to_data(start, heard(start, learner.space))
+    return {"mistakes": learner.mistakes, "examples": examples, "space": space_to_data(start)}
+
+
+def standard_optimal_from_data(data: object) -> StandardOptimal:
+    mistakes, told, space = fields(data, "StandardOptimal", "mistakes", "examples", "space")
+    start = space_from_data(space)
+    learner, examples = StandardOptimal(start), _examples(start, told)
+    learner._state = _told(start, examples), between(mistakes, 0, len(examples), "mistakes")
+    return learner
+
+
+def weighted_majority_to_data(learner: WeightedMajority) -> dict[str, Any]:
+    start = learner._start
+    return {
+        "beta": number_to_data(learner._beta),
+        "errors": None if learner._errors is None else number_to_data(learner._errors),
+        "mistakes": learner.mistakes,
+        "examples": plain.examples_to_data(start, heard(start, learner._state[0])),
+        "space": space_to_data(start),
+    }
+
+
+def weighted_majority_from_data(data: object) -> WeightedMajority:
+    keys = "beta", "errors", "mistakes", "examples", "space"
+    beta, errors, mistakes, told, space = fields(data, "WeightedMajority", *keys)
+    start = space_from_data(space)
+    errors = None if errors is None else integer_from_data(errors, "errors")
+    learner = WeightedMajority(start, beta=number_from_data(beta, "beta"), errors=errors)
+    examples = _examples(start, told)
+    learner._state = _layered(start, None, examples), between(mistakes, 0, len(examples), "mistakes")
     return learner
 
 

@@ -20,13 +20,19 @@ MAX_SKIPS = 30
 MAX_EQUIVALENTS = 20
 # This many untestable runs in a row raise a suspicion of an option, and as many probes confirm it.
 _PROBES = 3
+_FEW_RULES = 256
 
 
 class Diagnosis:
-    """The search for a rule of at most `max_size` settings. Its next step depends only on `runs`."""
+    """The search for a rule of at most `max_size` settings. Its next step depends only on `runs`.
 
-    def __init__(self, options: Options, max_size: int, lies: int = 0, runs: Iterable[Run] = ()) -> None:
-        self.options, self.max_size, self.lies = options, max_size, lies
+    `rounds` adds that many rounds of confirmation: one run that keeps the rule, and one for each setting.
+    """
+
+    def __init__(
+        self, options: Options, max_size: int, lies: int = 0, rounds: int = 0, runs: Iterable[Run] = ()
+    ) -> None:
+        self.options, self.max_size, self.lies, self._rounds = options, max_size, lies, rounds
         self.runs: list[Run] = []
         self._inquiry = Inquiry(options.space(max_size), lies=lies, seed=0)
         # The first run that left no rule.
@@ -51,7 +57,7 @@ class Diagnosis:
 
     def runs_left(self) -> int:
         """About how many more runs it takes, confirmation included."""
-        return self._inquiry._questions_left() + 2 + self.lies
+        return self._inquiry._questions_left() + 2 * (1 + self.lies) + self._rounds * (1 + self.max_size)
 
     def held(self) -> list[int]:
         """The options that are left alone, because no run that changed one of them could be tested."""
@@ -74,13 +80,43 @@ class Diagnosis:
             if probe := self._probe(allowed):
                 return probe
             if (question := self._inquiry._question(allowed)) is not None:
-                return Trial(_changed(question), Purpose.SEARCH)
+                return Trial(
+                    self._leap(question, allowed) or self._widened(_changed(question)), Purpose.SEARCH
+                )
             self._agreed = True
         rule = self.options.rule(simplest(self._inquiry.space))
         if not rule and self._changes(Outcome.SKIP).keys() - self._changes(Outcome.FAIL).keys():
             return Ending(Verdict.UNTESTABLE, len(self.runs) - 1)
         trial = self._keep(rule, allowed) or self._break(rule, allowed)
         return trial or Ending(Verdict.CONFIRMED, rules=self._equivalents(rule))
+
+    def _leap(self, question: Instance, allowed: list[z3.BoolRef]) -> frozenset[int] | None:
+        """A better question where most rules say "fails": one that keeps little but the smallest rule.
+
+        The rules left are then mostly that one with something added, and one run can remove them all.
+        """
+        space = self._inquiry.space
+        if 5 * space.votes(question)[True] <= 3 * space.count():
+            return None
+        rule = self.options.rule(simplest(space))
+        trial = self._keep(rule, allowed) if len(rule) < self.max_size else None
+        if trial is None:
+            return None
+        passes = space.votes(self.options.instance(trial.changed))[False]
+        return trial.changed if passes >= space.votes(question)[False] else None
+
+    def _widened(self, changed: frozenset[int]) -> frozenset[int]:
+        """The same question, with further changes to options that no rule left is about.
+
+        If the run fails it clears those too, which saves runs of the confirmation.
+        """
+        if self.count() > _FEW_RULES or self._changes(Outcome.SKIP):
+            return changed
+        suspects = {option for hypothesis in self._inquiry.space for option in self.options.rule(hypothesis)}
+        kept, cleared = self.options.kept, self._changes(Outcome.FAIL)
+        same = [z3.Not(kept[option]) if option in changed else kept[option] for option in sorted(suspects)]
+        widened = self._nearest(same, [o for o in self._shuffled() if o not in suspects and not cleared[o]])
+        return changed if widened is None else widened
 
     def _explain(self, surprise: int) -> Trial | Ending:
         run = self.runs[surprise]
@@ -89,7 +125,9 @@ class Diagnosis:
             return Trial(run.trial.changed, Purpose.REPEAT)
         if Outcome.PASS in outcomes and Outcome.FAIL in outcomes:
             return Ending(Verdict.FLAKY, surprise)
-        return Ending(Verdict.TOO_LARGE if run.outcome is Outcome.PASS else Verdict.SEVERAL, surprise)
+        return Ending(
+            Verdict.NOT_SUFFICIENT if run.outcome is Outcome.PASS else Verdict.NOT_NECESSARY, surprise
+        )
 
     def _probe(self, allowed: list[z3.BoolRef]) -> Trial | None:
         """Without this, an option that makes every run untestable would be asked about for ever."""
@@ -110,16 +148,21 @@ class Diagnosis:
     def _keep(self, rule: Rule, allowed: list[z3.BoolRef]) -> Trial | None:
         """The rule is enough once every other setting that can change has changed in failing runs."""
         outcomes = [run.outcome for run in self._confirmations(rule, Purpose.KEEP)]
-        cleared = self._changes(Outcome.FAIL)
+        cleared, harmless = self._changes(Outcome.FAIL), self._changes(Outcome.PASS)
         others = [option for option in self._shuffled() if option not in rule]
         doubtful = [option for option in others if cleared[option] <= self.lies]
-        # Changing everything at once is the hardest test, but may be untestable: then change less.
+        # A change that no passing run had may be a cause of its own, and would confirm any rule.
+        extra = [option for option in others if harmless[option] or not harmless]
+        # Changing all of them is the hardest test. After it, or if it is untestable, change fewer.
         skips = outcomes.count(Outcome.SKIP)
-        wish = [*doubtful[: 1 + (2 * len(doubtful) >> skips)], *others[: len(others) >> skips]]
+        wish = [
+            *doubtful[: 1 + (2 * len(doubtful) >> skips)],
+            *extra[: len(extra) >> max(skips, bool(outcomes))],
+        ]
         required = [*allowed, *(self.options.kept[option] for option in rule)]
         progress = disjunction([z3.Not(self.options.kept[option]) for option in doubtful])
         changed = self._nearest([*required, progress], wish)
-        if changed is None and outcomes.count(Outcome.FAIL) <= self.lies:
+        if changed is None and outcomes.count(Outcome.FAIL) <= self.lies + self._rounds:
             changed = self._nearest(required, wish)
         return None if changed is None else Trial(changed, Purpose.KEEP, rule)
 
@@ -128,16 +171,19 @@ class Diagnosis:
 
         So the setting with the fewest passes to its name is changed alone, and any that has only one.
         """
-        passes = [run.trial.changed.intersection(rule) for run in self.runs if run.outcome is Outcome.PASS]
-        support = {option: passes.count(frozenset([option])) for option in rule}
-        done = [run for run in self._confirmations(rule, Purpose.BREAK) if run.outcome is Outcome.PASS]
-        for option in sorted(rule, key=support.__getitem__):
-            if len(done) > self.lies and support[option] > self.lies + 1:
-                break
-            kept = self.options.kept
-            rest = [kept[other] for other in rule if other != option]
-            if (changed := self._nearest([*allowed, *rest, z3.Not(kept[option])], ())) is not None:
-                return Trial(changed, Purpose.BREAK, rule)
+        passes = [run for run in self.runs if run.outcome is Outcome.PASS]
+        fresh = [run for run in self._confirmations(rule, Purpose.BREAK) if run.outcome is Outcome.PASS]
+
+        def support(option: int, runs: list[Run]) -> int:
+            return sum(run.trial.changed.intersection(rule) == {option} for run in runs)
+
+        kept = self.options.kept
+        for option in sorted(rule, key=lambda option: (support(option, fresh), support(option, passes))):
+            enough = len(fresh) > self.lies and support(option, passes) > self.lies + 1
+            if not enough or support(option, fresh) < self._rounds:
+                rest = [kept[other] for other in rule if other != option]
+                if (changed := self._nearest([*allowed, *rest, z3.Not(kept[option])], ())) is not None:
+                    return Trial(changed, Purpose.BREAK, rule)
         return None
 
     def _equivalents(self, rule: Rule) -> tuple[Rule, ...]:

@@ -2,13 +2,16 @@
 
 import math
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import z3
 
+from mbformal.circuit.solver import substituted
 from mbformal.circuit.sorts import Instance, Variable
-from mbformal.engines.enumerate import plugged
 from mbformal.engines.facts import Example
 from mbformal.errors import InvalidInput, shown, whole_number
 from mbformal.inquiry.instances import Instances, other_than
@@ -20,8 +23,8 @@ from mbformal.space.layers import Layers
 from mbformal.space.space import Space, generator
 from mbformal.theory.numbers import volume_bound
 
-# About how many exact votes one question may take. A diagram votes in milliseconds.
-_EFFORT_ON_A_DIAGRAM, _EFFORT_ELSEWHERE = 128, 32
+# About how many exact votes one question may take. They are cheap on a diagram, with few inputs.
+_EFFORT, _FEW_INPUTS = {True: 128, False: 48}, 64
 
 
 class Inquiry:
@@ -130,13 +133,13 @@ class Inquiry:
         if hasattr(candidates, "iterrows"):  # a DataFrame would yield its column names
             candidates = (row for _, row in candidates.iterrows())
         with self._budget():
-            weights, seen = self._weights(), set(self._skipped)
+            votes, seen = self._voter(), set(self._skipped)
             best, chosen = None, None
             for candidate in candidates:
                 instance = self._start._instance(candidate)
                 if instance not in seen:
                     seen.add(instance)
-                    split = Split(instance, self._state[0].votes(candidate, weights))
+                    split = Split(instance, votes(instance))
                     if split.divides and (best is None or split.unevenness < best.unevenness):
                         best, chosen = split, candidate
             return chosen
@@ -144,28 +147,41 @@ class Inquiry:
     def _question(self, allowed: Sequence[z3.BoolRef] = ()) -> Instance | None:
         """`ask`, in codes, among the instances that also meet `allowed`."""
         with self._budget():
-            (layers, answers), weights, rule = self._state, self._weights(), self._start._labels.term
+            answers, problem, label = self._state[1], self._start._problem, self._start._labels
+            layers, weights = self.layers, self._weights()
             chance = random.Random(f"{self._seed:x} {len(answers)} {len(self._skipped)}")
             instances = Instances(self._inputs, [*self._open(), *allowed])
-
-            def votes(instance: Instance) -> Mapping[Any, int]:
-                return layers.votes(self._start._named(instance), weights)
+            masses = list(
+                accumulate(weight * layer.count() for weight, layer in zip(weights, layers, strict=True))
+            )
+            truth = z3.BoolVal(False), z3.BoolVal(True)
 
             def draw() -> z3.ExprRef:
-                masses = [
-                    weight * layer.count() for weight, layer in zip(weights, layers.spaces, strict=True)
-                ]
-                ticket = chance.randrange(sum(masses))
-                j = next(j for j in range(len(masses)) if ticket < sum(masses[: j + 1]))
-                return plugged(rule, self._start._problem.variables, layers.spaces[j].sample(chance)._row)
+                layer = layers[bisect_right(masses, chance.randrange(masses[-1]))]
+                codes = zip(problem.variables, layer.sample(chance)._row, strict=True)
+                values = [truth[code] if v.kind == "bool" else v.constant(code) for v, code in codes]
+                return substituted(label.term, problem.params, values)
 
             def witness() -> Instance | None:
                 # If any two survivors differ on an instance, one of them differs from this third one.
-                return instances.witness(self.space.formula, rule != draw())
+                return instances.witness(self.space.formula, label.term != draw())
 
-            labels = max(2, min(self._start._labels.size or MAX_LABELS, self.space.count()))
-            effort = _EFFORT_ON_A_DIAGRAM if self.space.engine == "bdd" else _EFFORT_ELSEWHERE
+            labels = max(2, min(label.size or MAX_LABELS, self.space.count()))
+            cheap = self.space.engine == "bdd" and len(self._inputs) <= _FEW_INPUTS
+            search = Search(self._inputs, instances, self._voter(), draw, labels, _EFFORT[cheap], chance)
             # The latest answer for each label tends to lie next to what is still in doubt.
-            hints = list({label: instance for instance, label in answers}.values())[-4:]
-            search = Search(self._inputs, instances, votes, draw, labels, effort, chance)
+            hints = list({answer.label: answer.instance for answer in answers}.values())[-4:]
             return search.best(hints, witness)
+
+    def _voter(self) -> Callable[[Instance], Counter[int]]:
+        """The weighted votes on an instance that is known to be valid. Needs a budget."""
+        weighted = list(zip(self._weights(), self.layers, strict=True))
+
+        def votes(instance: Instance) -> Counter[int]:
+            totals: Counter[int] = Counter()
+            for weight, layer in weighted:
+                for code, count in sorted(layer._survivors.votes(instance, settle=False).items()):
+                    totals[code] += weight * count
+            return totals
+
+        return votes

@@ -62,8 +62,7 @@ class Options:
 
     def rule(self, hypothesis: Hypothesis) -> Rule:
         """The rule that a hypothesis of `space` stands for."""
-        params = hypothesis.params
-        return tuple(position for position in range(len(self.names)) if params[f"suspect{position}"])
+        return tuple(position for position, suspect in enumerate(hypothesis._row) if suspect)
 
     def instance(self, changed: Iterable[int]) -> tuple[int, ...]:
         """The instance of `space` that differs from the failing configuration at these positions."""

@@ -22,7 +22,7 @@ from mbformal.limits import check
 
 # The heaviest label's share, as a multiple of an even share. At 1.1 a yes or no still teaches 0.99 bits.
 _GOOD, _EVEN = Fraction(11, 10), Fraction(129, 128)
-_ROUNDS, _PAIRS, _MUTATIONS = 3, 8, 8
+_ROUNDS, _PAIRS = 3, 8
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,13 @@ class Search:
 
     def _improve(self) -> None:
         for _ in range(0 if self._few() else _ROUNDS):
+            before = self._leader()
             for step in (self._bisect, self._separate, self._bisect, self._mutate):
                 if self._within(self._leader(), _GOOD) or len(self._seen) >= self._effort:
                     return
                 step()
+            if self._leader() is before:
+                return
 
     def _bisect(self) -> None:
         """Walk between the most even instances that have different majorities."""
@@ -146,7 +149,7 @@ class Search:
 
     def _mutate(self) -> None:
         """Climb from the leader. It helps where one label wins on every instance."""
-        for _ in range(_MUTATIONS):
+        for _ in range(self._effort // 8):
             wish, fresh = list(self._leader().instance), self._random()
             position = self._chance.randrange(len(wish))
             kind = self._inputs[position].kind

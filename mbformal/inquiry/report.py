@@ -95,13 +95,14 @@ def _failed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
         case Verdict.FLAKY:
             seen = f"The test is flaky. {which} both passed and failed."
             advice = f"Try {lies}, or have the test repeat itself and fail if any try does."
-        case Verdict.TOO_LARGE:
+        case Verdict.NOT_SUFFICIENT:
             seen = (
                 f"{which} passed again when repeated, and no rule of up to {size} settings fits all the runs."
             )
             advice = (
                 f"The cause may be larger: try --max-size {size + 1}. "
-                f"Or there are several causes, or the test is flaky: for that, try {lies}."
+                "If there are several causes, have the test fail on only one error message. "
+                f"If it is flaky, try {lies}."
             )
         case _:
             seen = (

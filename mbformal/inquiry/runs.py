@@ -45,8 +45,8 @@ class Verdict(Enum):
     CONFIRMED = "confirmed"
     NOT_REPRODUCED = "not-reproduced"
     FLAKY = "flaky"
-    TOO_LARGE = "too-large"
-    SEVERAL = "several"
+    NOT_SUFFICIENT = "not-sufficient"
+    NOT_NECESSARY = "not-necessary"
     UNTESTABLE = "untestable"
 
 
