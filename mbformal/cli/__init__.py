@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module, metadata
 
+from mbformal.cli.output import remark
 from mbformal.errors import Error, LimitExceeded, Unrealizable
 
 _COMMANDS = {
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
             status = _dispatch(sys.argv[1:] if argv is None else list(argv))
         if sys.stdout is not None:
             sys.stdout.flush()
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         status, message = _ending(error)
         if message:
-            _say(f"mbformal: {message}")
+            remark(f"mbformal: {message}")
         _drop_unwritable_output()
     return status
 
@@ -94,12 +95,6 @@ def _ending(error: BaseException) -> tuple[int, str]:
         case OSError(filename=name, strerror=reason):
             return _BAD_INPUT, f"{name}: {reason}" if name else reason or str(error)
     return _BUG, f"internal error: {type(error).__name__}: {error} (MBFORMAL_DEBUG=1 shows where)"
-
-
-def _say(message: str) -> None:
-    with contextlib.suppress(OSError):
-        if sys.stderr is not None:
-            print(message, file=sys.stderr, flush=True)
 
 
 def _drop_unwritable_output() -> None:

@@ -99,7 +99,9 @@ def _encoding(data: IO[bytes], name: str) -> str:
         data.seek(0)
         if _is_text(data, encoding):
             return encoding
-    raise InvalidInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
+    raise InvalidInput(
+        f"{name} is not text in UTF-8, UTF-16 or Windows-1252, or holds NUL characters: save it as UTF-8"
+    )
 
 
 def _is_text(data: IO[bytes], encoding: str) -> bool:

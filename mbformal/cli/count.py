@@ -1,0 +1,27 @@
+"""`mbformal count`: the exact number of models of a constraint file."""
+
+import argparse
+
+from mbformal.cli.options import add_limits
+from mbformal.cli.output import remark
+from mbformal.cli.progress import Progress
+from mbformal.errors import digits
+from mbformal.formats.constraints import read_space
+from mbformal.limits import budget
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="DIMACS or SMT-LIB, plain or compressed; - is standard input"
+    )
+    add_limits(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with Progress("reading") as progress, budget(args.timeout, args.max_memory):
+        space = read_space(args.file, engine=args.engine or "auto", max_memory=args.max_memory)
+        progress.text = "counting"
+        count = space.count()
+    print(digits(count))
+    remark(f"engine: {space.engine}")
+    return 0

@@ -1,0 +1,67 @@
+"""`mbformal demo`: Halving finds a 32-bit interval, written in plain Z3."""
+
+import argparse
+import random
+from collections.abc import Iterator
+
+import z3
+
+from mbformal.cli import output, picture
+from mbformal.game.run import Step
+from mbformal.game.run import run as play
+from mbformal.learners.halving import Halving
+from mbformal.space.space import Space
+
+_LOW, _HIGH = 1_234_567_890, 2_718_281_828
+_ROUNDS = 1000
+_SHOWN = 4  # mistakes, at each end of the run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, help="draw another stream (default: 0)")
+    parser.add_argument("--plot", metavar="FILE", help=picture.HELP)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.plot is not None:
+        picture.check_picture(args.plot)
+    lo, hi, x = z3.BitVecs("lo hi x", 32)
+    space = Space([lo, hi], inputs=[x], rule=z3.And(z3.ULE(lo, x), z3.ULE(x, hi)), where=z3.ULE(lo, hi))
+    learner = Halving(space)
+    trace = play(learner, _stream(random.Random(args.seed)))
+    print("Which interval lo <= x <= hi of 32-bit numbers labels this stream?")
+    print("Halving predicts by an exact majority vote of all intervals that survive,")
+    print("so each mistake removes at least half of them.\n")
+    print(f"{'round':>5}  {'x':>10}  {'label':5}  {'survivors':>19}  {'kept':>7}")
+    lines = [_line(step) for step in trace.steps]
+    if len(lines) > 2 * _SHOWN:
+        lines[_SHOWN:-_SHOWN] = [f"{'...':>5}"]
+    print(*lines, "", sep="\n")
+    survivor = learner.space.sample(args.seed).params
+    summary = {
+        "engine": learner.space.engine,
+        "rounds": f"{trace.rounds:,}",
+        "mistakes": f"{trace.mistakes}, against a bound of {learner.mistake_bound}",
+        "hypotheses": output.size(space.count()),
+        "survivors": output.size(learner.space.count()),
+        "a survivor": f"{survivor['lo']} <= x <= {survivor['hi']}",
+        "the target": f"{_LOW} <= x <= {_HIGH}",
+    }
+    print(output.table(summary))
+    if args.plot:
+        picture.draw(trace, args.plot)
+    return 0
+
+
+def _stream(draw: random.Random) -> Iterator[tuple[int, bool]]:
+    """Points near the target's ends, at every scale. Uniform ones would soon cause no more mistakes."""
+    for _ in range(_ROUNDS):
+        distance = draw.getrandbits(draw.randrange(31))
+        x = draw.choice((_LOW, _HIGH)) + draw.choice((-distance, distance))
+        yield x, _LOW <= x <= _HIGH
+
+
+def _line(step: Step) -> str:
+    assert step.before and step.after
+    x = step.x["x"] if isinstance(step.x, dict) else step.x
+    return f"{step.index + 1:5}  {x:10}  {step.y!s:5}  {step.after:19}  {step.after / step.before:7.3%}"

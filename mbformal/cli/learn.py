@@ -1,0 +1,194 @@
+"""`mbformal learn`: Halving over the rows of a table."""
+
+import argparse
+import json
+import os
+import random
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mbformal.cli import named_class, output, picture
+from mbformal.cli.course import Course, prepare, save
+from mbformal.cli.options import add_limits, at_least
+from mbformal.cli.progress import Progress
+from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, digits
+from mbformal.formats.examples import Row
+from mbformal.formats.saved import load
+from mbformal.formats.table import DELIMITERS, open_table
+from mbformal.game.run import Trace
+from mbformal.game.run import run as play
+from mbformal.limits import budget
+from mbformal.space.explain import simplest
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = (
+        "%(prog)s DATA --label COL (--class NAME[:key=value,...] | --space FILE | --resume FILE) [options]"
+    )
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = f"COL is a name or a 1-based number.\n\nclasses:\n{named_class.all_usages()}"
+    parser.add_argument("data", metavar="DATA", help="the table; - is standard input")
+
+    add = parser.add_argument_group("the table").add_argument
+    add("--label", required=True, metavar="COL", help="the column to predict")
+    add("--positive", metavar="VALUE", help="the label that counts as true; all others are false")
+    add("--no-header", action="store_true", help="the first row is data")
+    for option, text in {
+        "--ignore": "leave a column out",
+        "--numeric": "test a column by thresholds",
+        "--categorical": "take a column's cells as categories, exactly as written",
+    }.items():
+        add(option, action="append", default=[], metavar="COL", help=f"{text} (repeatable)")
+    add(
+        "--cuts",
+        type=at_least(1),
+        default=256,
+        metavar="N",
+        help="most thresholds for a column (default: 256)",
+    )
+    add("--delimiter", choices=DELIMITERS, help="what separates cells (default: detected)")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark (default: detected)")
+    add("--shuffle", type=int, metavar="SEED", help="order the rows as random.Random(SEED).shuffle does")
+
+    group = parser.add_argument_group("the learner")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--class", dest="named_class", metavar="NAME[:key=value,...]", help="one of the classes below")
+    add("--space", metavar="FILE", help="an SMT-LIB file that defines a function `rule`, or a saved space")
+    add = group.add_argument
+    add("--eager", action="store_true", help="shrink the space every round, not only on mistakes")
+    add("--lies", type=at_least(0), metavar="K", help="keep a bound when up to K labels are wrong")
+    add("--resume", metavar="FILE", help="go on with a saved run")
+
+    add = parser.add_argument_group("results").add_argument
+    add("--save", metavar="FILE", help="save the run, for --resume and mbformal verify")
+    add("--plot", metavar="FILE", help=picture.HELP)
+    add("--json", action="store_true", help="print the result as one JSON object")
+    add_limits(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.named_class or args.space or args.resume):
+        raise InvalidInput("say what to learn with --class, --space or --resume (see mbformal learn --help)")
+    layout: dict[str, Any] = {"header": not args.no_header, "delimiter": DELIMITERS.get(args.delimiter)}
+    with Progress("reading") as progress, budget(args.timeout, args.max_memory):
+        _check_outputs(args)
+        with open_table(args.data, known=args.label, **layout) as table:
+            course = prepare(args, table)
+            earlier = course.learner.mistakes
+            try:
+                trace = _learn(course, _ordered(course, args), table.source, progress)
+            except Error:
+                output.remark(output.table(course.summary))
+                raise
+            course.notes.rounds += trace.rounds
+            # Saved first: the search for a rule can still run into a limit.
+            if args.save:
+                save(course, args.save)
+            progress.text = "choosing a rule"
+            result = _result(course)
+    if args.plot:
+        picture.draw(trace, args.plot, earlier)
+    _report(course, result, as_json=args.json)
+    return 0
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    if args.plot is not None:
+        picture.check_picture(args.plot)
+        others = (args.data, args.space, args.resume, args.save)
+        if os.path.realpath(args.plot) in [os.path.realpath(path) for path in others if path]:
+            raise InvalidInput(f"--plot would overwrite {args.plot}, which this run uses")
+    if args.save is not None:
+        picture.check_writable(args.save, "--save")
+        # An empty file is what mktemp leaves.
+        if args.save != args.resume and os.path.exists(args.save) and os.path.getsize(args.save):
+            try:
+                load(args.save)
+            except InvalidInput as error:
+                raise InvalidInput(f"--save replaces only an intact saved file. {error}") from None
+
+
+def _ordered(course: Course, args: argparse.Namespace) -> Iterable[Row]:
+    if args.shuffle is None:
+        return course.examples
+    rows: list[Row] = []
+    for row in course.examples:
+        rows.append(row)
+        if len(rows) * (150 + 8 * len(row.x)) > args.max_memory:
+            raise LimitExceeded("--shuffle holds all rows, and they need more than --max-memory; raise it")
+    random.Random(args.shuffle).shuffle(rows)
+    return rows
+
+
+def _learn(course: Course, rows: Iterable[Row], source: str, progress: Progress) -> Trace:
+    learner = course.learner
+    current: Row | None = None
+
+    def stream() -> Iterator[tuple[Any, Any]]:
+        nonlocal current
+        for number, current in enumerate(rows, 1):
+            progress.text = f"row {number:,} of {course.examples.rows:,}, {learner.mistakes:,} mistakes"
+            yield current.x, current.y
+            current = None
+
+    try:
+        return play(learner, stream())
+    except Unrealizable as error:
+        assert current is not None
+        raise Unrealizable(_no_fit(course, error, source, current.line), error.conflict) from None
+    except InvalidInput as error:
+        if current is None:
+            raise
+        raise InvalidInput(f"{source}, line {current.line}: {error}") from None
+
+
+def _no_fit(course: Course, error: Unrealizable, source: str, line: int) -> str:
+    space, lies = course.learner._start, course.learner._lies
+    wanted = [(space._instance(x), y) for x, y in error.conflict]
+    lines = []
+    for row in course.examples:
+        example = space._instance(row.x), row.y
+        if example in wanted:
+            wanted.remove(example)
+            lines.append(str(row.line))
+    found = [f"line{'s' * (len(lines) != 1)} {', '.join(lines)}"] * bool(lines)
+    found += [f"{len(wanted)} of the rows learned before"] * bool(wanted)
+    return (
+        f"{source}, line {line}: no hypothesis fits the rows so far"
+        f"{f' with at most {lies} wrong' if lies else ''}. A minimal conflict: {' and '.join(found)}. "
+        f"If labels can be wrong, try --lies {lies + 1} or more; otherwise try a larger class"
+    )
+
+
+def _result(course: Course) -> dict[str, Any]:
+    learner = course.learner
+    best = next(layer for layer in learner.layers if layer.count()) if learner._lies else learner.space
+    rule = simplest(best)
+    return {
+        "rounds": course.notes.rounds,
+        "mistakes": learner.mistakes,
+        "mistake_bound": learner.mistake_bound,
+        "initial_count": learner._start.count(),
+        "final_count": learner.space.count(),
+        "rule": str(rule),
+        "rule_errors": sum(rule(row.x) != row.y for row in course.examples),
+    }
+
+
+def _report(course: Course, result: dict[str, Any], *, as_json: bool) -> None:
+    setting = course.summary | {"engine": course.learner.space.engine}
+    if as_json:
+        output.remark(output.table(setting))
+        print(json.dumps(result | {key: digits(result[key]) for key in ("initial_count", "final_count")}))
+        return
+    outcome = {
+        "rounds": f"{result['rounds']:,}",
+        "mistakes": f"{result['mistakes']:,}, against a bound of {result['mistake_bound']:,}",
+        "hypotheses": output.size(result["initial_count"]),
+        "survivors": output.size(result["final_count"]),
+        "rule": result["rule"],
+        "rule errors": f"{result['rule_errors']:,} of {course.examples.rows:,} rows",
+    }
+    if result["rule_errors"] > course.learner._lies and not course.learner._eager:
+        outcome["rule errors"] += " (without --eager, rows that the vote got right remove no rule)"
+    print(output.table(setting | outcome))

@@ -1,0 +1,32 @@
+"""How the commands print."""
+
+import contextlib
+import math
+import sys
+from collections.abc import Mapping
+
+from mbformal.errors import digits
+
+
+def remark(message: str) -> None:
+    """Print to standard error. A closed one is no reason to fail."""
+    with contextlib.suppress(OSError):
+        if sys.stderr is not None:
+            print(printable(message), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """Text from a user's file, without the control characters that a terminal would obey."""
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)
+
+
+def table(lines: Mapping[str, str]) -> str:
+    """Names and values in two columns."""
+    width = max(map(len, lines)) + 2
+    rows = (name.ljust(width) + value.replace("\n", "\n" + " " * width) for name, value in lines.items())
+    return printable("\n".join(rows))
+
+
+def size(count: int) -> str:
+    """A count in full and, where that is hard to read, as a power of two."""
+    return digits(count) + (f" (2^{math.log2(count):.1f})" if count >= 10_000 else "")

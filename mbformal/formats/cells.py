@@ -1,0 +1,78 @@
+"""What the text of one cell of a table can mean: a truth value, a number, or nothing."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from decimal import Decimal
+
+# Letters come in pairs, since a column of `t` and `n` is no truth value.
+_WORDS = {"true": "false", "yes": "no", "1": "0", "1.0": "0.0", "1,0": "0,0", "1.00": "0.00", "1,00": "0,00"}
+_WORDS |= {"positive": "negative", "on": "off"}
+# How spreadsheets in other languages save TRUE and FALSE.
+_WORDS |= {"wahr": "falsch", "vrai": "faux", "verdadero": "falso", "vero": "falso", "waar": "onwaar"}
+_TRUTH = dict.fromkeys([*_WORDS, "t", "y"], True) | dict.fromkeys([*_WORDS.values(), "f", "n"], False)
+_MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."}
+_UNIT = re.compile(r"([-+]?)([$€£¥]?) ?(.*?) ?([$€£¥%]?)")
+_NUMBERS = {
+    mark: re.compile(
+        rf"[-+]?(?=\{mark}?[0-9])([1-9][0-9]{{0,2}}([{group} '][0-9]{{3}})+|[0-9]*)(\{mark}[0-9]*)?"
+        r"([eE][-+]?[0-9]{1,3})?"
+    )
+    for mark, group in (".,", ",.")
+}
+_LONGEST_NUMBER = 400
+# What word processors and East Asian keyboards put in place of ASCII.
+_PLAIN = str.maketrans("‘’“”–—−０１２３４５６７８９．，－＋", "''\"\"---0123456789.,-+")
+_ACCOUNTING_MINUS = re.compile(r"\(([^-+()]+)\)|([^-+]+)-")
+
+
+def tidy(cell: str) -> str:
+    """A cell without the differences that nobody can see."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(cell.split())
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def truth(cell: str) -> bool | None:
+    return _TRUTH.get(cell.casefold())
+
+
+def are_truths(cells: Collection[str]) -> bool:
+    """Whether these are all ways to write true and false."""
+    letters = {cell.casefold() for cell in cells if cell.isalpha() and len(cell) == 1}
+    return all(truth(cell) is not None for cell in cells) and (letters <= {*"tf"} or letters <= {*"yn"})
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """A cell without its currency or per cent sign, and that sign."""
+    cell = cell.translate(_PLAIN)
+    if negative := _ACCOUNTING_MINUS.fullmatch(cell):
+        cell = f"-{negative[1] or negative[2]}"
+    match = _UNIT.fullmatch(cell)
+    return (match[1] + match[3], match[2] + match[4]) if match else (cell, "")
+
+
+def number(cell: str, mark: str) -> Decimal | None:
+    """The number that a cell spells when `mark` is the decimal mark, without regard to its unit."""
+    if len(cell) > _LONGEST_NUMBER:
+        return None
+    text = split_unit(cell)[0]
+    if not _NUMBERS[mark].fullmatch(text):
+        return None
+    return Decimal(re.sub(rf"[^-+0-9eE{mark}]", "", text).replace(",", "."))
+
+
+def is_number(cell: str) -> bool:
+    return any(number(cell, mark) is not None for mark in ".,")
+
+
+def meaning(cell: str, mark: str) -> tuple[int, Decimal, str]:
+    """A key that is equal for two spellings of one category, and sorts numbers first, by size."""
+    value = number(cell, mark)
+    if value is not None:
+        return 0, value, split_unit(cell)[1]
+    return 1, Decimal(0), cell.casefold().translate(_PLAIN)

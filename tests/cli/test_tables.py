@@ -1,0 +1,266 @@
+"""One table, saved in many ways, gives one result or a message that names the cause."""
+
+import csv
+import gzip
+import io
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mbformal.formats.cells import number
+from mbformal.formats.survey import MAX_DISTINCT
+from mbformal.formats.table import open_table
+
+HEADER = ["colour", "größe", "ripe", "good"]
+_draw = random.Random(1)
+ROWS = [
+    [colour, f"{size:g}", str(ripe), str(colour == "dark red" and size <= 4 and ripe)]
+    for size in (k / 4 for k in _draw.sample(range(1, 31), 30))
+    for colour, ripe in [(_draw.choice(["dark red", "dark red", "grün", "NA", "?"]), _draw.random() < 0.8)]
+]
+LEARN = ["learn", "t.csv", "--class", "conjunctions", "--eager", "--json"]
+
+
+def text(rows=(HEADER, *ROWS), cell=str, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows([map(cell, row) for row in rows])
+    return out.getvalue()
+
+
+def comma(cell):
+    return cell.replace(".", ",")
+
+
+def truths(true, false):
+    return text(cell=lambda cell: {"True": true, "False": false}.get(cell, cell))
+
+
+FORMS = {
+    "semicolons": text(delimiter=";"),
+    "tabs": text(delimiter="\t"),
+    "bars": text(delimiter="|"),
+    "spaces": text(delimiter=" "),
+    "aligned": "".join(
+        "".join(f"{f'{chr(34)}{c}{chr(34)}':>14}" for c in row) + "\n" for row in [HEADER, *ROWS]
+    ),
+    "spaces and decimal commas": text(cell=comma, delimiter=" "),
+    "semicolons and decimal commas": text(cell=comma, delimiter=";"),
+    "quoted decimal commas": text(cell=comma),
+    "all quoted": text(quoting=csv.QUOTE_ALL),
+    "padded": text(cell=lambda cell: f" {cell.replace(' ', '  ')}\xa0"),
+    "crlf": text(lineterminator="\r\n"),
+    "cr": text(lineterminator="\r"),
+    "no last line end": text().rstrip(),
+    "empty rows": "\n" + text(lineterminator="\n\n,,,\n"),
+    "trailing delimiters": text(lineterminator=",\n"),
+    "trailing delimiters on rows only": text([HEADER]) + text(ROWS, lineterminator=",,\n"),
+    "title": "Fruit of the year\n\n" + text(),
+    "title with commas": "Fruit, autumn\nExported, by hand, today\n" + text(),
+    "padded title": "Fruit;;;\nExported;today;;\n;;;\n" + text(delimiter=";"),
+    "sep line": "sep=;\n" + text(delimiter=";"),
+    "repeated header": text([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]),
+    "TRUE": truths("TRUE", "FALSE"),
+    "yes": truths("Yes", "no"),
+    "ones": truths("1", "0"),
+    "letters": truths("Y", "N"),
+    "mixed truths": text([HEADER, *ROWS[:15]]) + text(ROWS[15:]).replace("True", "1").replace("False", "no"),
+    "decomposed": text().replace("ü", "u\u0308"),
+    "currency": text(cell=lambda cell: f"${cell}" if cell[0].isdigit() else cell),
+    "bom": text().encode("utf-8-sig"),
+    "utf-16": text(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "utf-16 without a mark": text().encode("utf-16-le"),
+    "windows-1252": text().encode("cp1252"),
+    "gzip": gzip.compress(text().encode()),
+}
+
+
+@pytest.fixture
+def learn(cli):
+    def run(content, *more, label="good"):
+        Path("t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return cli(*LEARN, "--label", label, *more)
+
+    return run
+
+
+def expected():
+    """By listing the conjunctions: a colour or any, a range of the 30 sizes, a ripeness or any."""
+    sizes = sorted(float(row[1]) for row in ROWS)
+    rules = [
+        (colour, low, high, ripe)
+        for colour in (None, *{row[0] for row in ROWS})
+        for low in sizes
+        for high in sizes
+        if low <= high
+        for ripe in (None, "True", "False")
+    ]
+    fitting = [
+        (colour, low, high, ripe)
+        for colour, low, high, ripe in rules
+        if all(
+            str(colour in (None, c) and low <= float(s) <= high and ripe in (None, r)) == y
+            for c, s, r, y in ROWS
+        )
+    ]
+    return {
+        "rounds": 30,
+        "initial_count": str(len(rules) + 1),
+        "final_count": str(len(fitting)),
+        "rule_errors": 0,
+    }
+
+
+EXPECTED = expected()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_result_of_the_clean_file(learn, form):
+    clean = learn(text()).json
+    assert clean.items() >= EXPECTED.items()
+    assert learn(FORMS[form], label="4" if "title" in form else "good").json == clean
+
+
+def test_case_and_headerless_forms_give_the_same_counts(learn):
+    mixed = learn(text([HEADER, *ROWS[:15]]).upper() + text(ROWS[15:]))
+    assert mixed.json.items() >= EXPECTED.items()
+    assert "is taken to be the same as" in mixed.err
+    assert learn("Fruit\n" + text(ROWS), "--no-header", label="4").json.items() >= EXPECTED.items()
+
+
+def changed(line, column, cell):
+    rows = [list(row) for row in (HEADER, *ROWS)]
+    rows[line - 1][column] = cell
+    return text(rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (text(ROWS), "line 1: this row looks like data"),
+        (text() + "red,1,True\n", "line 32: expected 4 cells, not 3"),
+        (text() + "red,1,5,True,False\n", "line 32: expected 4 cells, not 5"),
+        (text() + 'red,1,True,"False\nred,1,True,False\n', "line 32: a quote is never closed"),
+        (changed(7, 1, "3 kg"), "line 7, column 'größe': '3 kg' is not a number"),
+        (changed(7, 1, "3,5"), "different decimal marks"),
+        (changed(7, 1, "35%"), "another unit"),
+        (changed(7, 3, ""), "line 7, column 'good': the label is empty"),
+        (changed(7, 3, "maybe"), "--positive"),
+        (changed(1, 2, "colour"), "two columns are called 'colour'"),
+        (text([HEADER]), "no rows"),
+        ("", "no rows"),
+        ("one\ncolumn\n", "no rows of two or more cells"),
+        (b"PK\x03\x04", "workbook"),
+    ],
+)
+def test_ambiguous_or_broken_tables_name_the_cause(learn, content, message):
+    result = learn(content, label="4")
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
+
+
+def test_a_header_that_is_one_name_short(learn):
+    assert "line 1: the header has 3 names, but the rows have 4" in learn(text([HEADER[1:], *ROWS])).err
+    assert learn(text([HEADER[1:], *ROWS]), label="4").status == 2
+
+
+def test_a_header_taken_for_data_is_pointed_out(learn):
+    result = learn(text(), "--no-header", "--positive", "True", "--ignore", "2", "--lies", "9", label="4")
+    assert "line 1: this row looks like a header" in result.err
+
+
+def numbers(cells):
+    return text([["n", "good"], *([cell, str(at < 5)] for at, cell in enumerate(cells))], delimiter=";")
+
+
+def test_decimals_or_thousands_is_never_guessed_in_silence(learn):
+    table = numbers([*range(1, 6), *(f"{k}.500" for k in range(6, 20))])
+    assert "'6.500' may have decimals or thousands; pass --decimal" in learn(table).err
+    table = numbers([*(f"{k}.500" for k in range(1, 6)), *range(600, 614)])
+    assert learn(table, "--decimal", "point").json["rule"] == "n <= 5.5"
+    assert learn(table, "--decimal", "comma").json["rule"] == "n > 613"
+
+
+@pytest.mark.parametrize(
+    ("cell", "point", "with_comma"),
+    [
+        ("1,234", "1234", "1.234"),
+        ("0,234", None, "0.234"),
+        ("1.234,5", None, "1234.5"),
+        ("1 234.5", "1234.5", None),
+        ("−.5e2", "-5E+1", None),
+        ("-$3", "-3", "-3"),
+        ("($1.58)", "-1.58", None),
+        ("1,58-", None, "-1.58"),
+        ("１５．４", "15.4", None),
+        *(
+            (cell, None, None)
+            for cell in ["", "-", "e5", "1_0", "inf", "١", "1.2.3", "2²", "1-2", "(-1)", "1e9999"]
+        ),
+    ],
+)
+def test_numbers(cell, point, with_comma):
+    assert [None if (value := number(cell, mark)) is None else str(value) for mark in ".,"] == [
+        point,
+        with_comma,
+    ]
+
+
+def test_more_than_twelve_numbers_get_cuts_unless_overridden(learn):
+    assert "categorical  n (12)" in learn(numbers(range(2, 14)), "--lies", "5").err
+    assert "n (11 cuts)" in learn(numbers(range(2, 14)), "--numeric", "n").err
+    assert "n (12 cuts)" in learn(numbers(range(2, 15))).err
+    assert "categorical  n (13)" in learn(numbers(range(2, 15)), "--categorical", "1", "--lies", "5").err
+    assert (
+        "3 cuts, fewer than it has values" in learn(numbers(range(2, 15)), "--cuts", "3", "--lies", "5").err
+    )
+
+
+def test_categorical_keeps_spellings_apart(learn):
+    table = "gene,good\nAa,1\naa,0\nAA,0\n"
+    assert learn(table).status == 1
+    assert learn(table, "--categorical", "gene").json["rule"] == "gene = Aa"
+    assert learn("place,good\nl'Est,1\nl’Est,1\nNord,0\n").json["initial_count"] == "4"
+
+
+def test_gaps_in_numbers_are_a_value_of_their_own(learn):
+    result = learn(numbers(["NA", "?", "", "n/a", "NaN", *range(20)]))
+    assert (result.json["rule"], result.json["rule_errors"]) == ("n missing", 0)
+
+
+@pytest.mark.parametrize("names", [[f"row {k}" for k in range(30)], range(1, 31)])
+def test_row_names_get_a_hint(learn, names):
+    table = text([["id", *HEADER], *([name, *row] for name, row in zip(names, ROWS, strict=True))])
+    assert "try --ignore 1" in learn(table).err
+    result = learn(table, "--ignore", "id")
+    assert "--ignore" not in result.err
+    assert result.json.items() >= EXPECTED.items()
+
+
+def test_limits_on_lines_and_categories(learn):
+    assert learn("a,good\n" + "x" * 2**21).status == 3
+    result = learn("a,good\n" + "".join(f"name{k},0\n" for k in range(MAX_DISTINCT + 1)))
+    assert (result.status, "limit of 10,000 categories" in result.err) == (3, True)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(
+        st.lists(st.text('ab1,;"| é', min_size=1).map(lambda cell: f"v{cell}w"), min_size=3, max_size=3),
+        min_size=1,
+        max_size=5,
+    ),
+    st.sampled_from(",;\t| "),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, rows, delimiter, encoding, end):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(text([["x", "y", "z"], *rows], delimiter=delimiter, lineterminator=end).encode(encoding))
+    with open_table(path, known="z") as table:
+        assert table.names == ["x", "y", "z"]
+        assert [cells for _, cells in table.rows()] == [
+            [" ".join(cell.split()) for cell in row] for row in rows
+        ]
