@@ -50,8 +50,10 @@ def dnf(features: Any, terms: int, max_size: int | None = None, **options: Unpac
     True
     """
     terms, max_size = whole_number("terms", terms, 1), _size(max_size)
-    within_limit(terms, "terms")
     builder = Builder(read_features(features))
+    within_limit(
+        terms * (1 + sum(f.kind != "category" or len(f.values) > 1 for f in builder.features)), "parameters"
+    )
     parts = [_term(builder, f"{t}.", max_size, _some_categories) for t in range(terms)]
     cost = how_many([test for part in parts for test in part.tests])
     return builder.space("dnf", disjunction([part.holds for part in parts]), cost, options, terms)

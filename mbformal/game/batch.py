@@ -1,13 +1,13 @@
 """Online to batch: the longest survivor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from mbformal.errors import InvalidInput, whole_number
+from mbformal.errors import InvalidInput, shown, whole_number
 from mbformal.game.outside import States, copied
 from mbformal.game.run import run
 from mbformal.learners.protocol import Learner
@@ -48,39 +48,43 @@ def longest_survivor(
     True
     """
     epsilon, delta = between_0_and_1("epsilon", epsilon), between_0_and_1("delta", delta)
-    name = type(learner).__name__
-    changes = InvalidInput(
-        f"this {name} changes on correct rounds, and the guarantee needs one that does not"
-    )
-    if getattr(learner, "mistake_bound", None) is None:
-        raise InvalidInput(f"this {name} has no mistake_bound, and the guarantee needs one")
+    learner, name = copied(learner), type(learner).__name__
+    for attribute in ("mistake_bound", "mistakes"):
+        if getattr(learner, attribute, None) is None:
+            raise InvalidInput(f"this {name} has no {attribute}, and the guarantee needs it")
     if not getattr(learner, "_conservative", True):
-        raise changes
+        raise _changes(learner)
+    if not isinstance(stream, Iterable):
+        raise InvalidInput(f"stream={shown(stream)} must be an iterable of (x, y)")
     bound = whole_number("mistake_bound", learner.mistake_bound)
-    needed = _clean_rounds(bound, epsilon, delta)
-    learner = copied(learner)
-    # Only our own learners are taken at their word.
+    trace = run(learner, _until_clean(learner, stream, bound, _clean_rounds(bound, epsilon, delta)))
+    return Predictor(trace.rounds, trace.mistakes, learner)
+
+
+def _until_clean(learner: Learner, stream: Iterable[Any], bound: int, needed: int) -> Iterator[Any]:
+    """The stream, up to the round in which the learner that is fed by it has been right `needed` times."""
+    # Only the library's own learners are taken at their word.
     states = None if type(learner).__module__.startswith("mbformal.learners.") else States()
-    before = states and states.key(learner)
-    rounds = mistakes = clean = 0
+    rounds = clean = 0
     for example in stream:
-        rounds += 1
-        wrong = run(learner, [example]).mistakes
-        mistakes, clean = mistakes + wrong, 0 if wrong else clean + 1
-        after = states and states.key(learner)
-        if after != before and not wrong:
-            raise changes
-        before = after
-        if mistakes > bound:
-            raise InvalidInput(
-                f"the {name} passed its mistake_bound of {bound}, so the data do not meet its premise"
-            )
+        mistakes, state = learner.mistakes, states and states.key(learner)
+        yield example
+        rounds, clean = rounds + 1, clean + 1 if learner.mistakes == mistakes else 0
+        if clean and states and states.key(learner) != state:
+            raise _changes(learner)
+        if learner.mistakes > bound:
+            raise InvalidInput(f"the learner passed its mistake_bound of {bound}: the data break its premise")
         if clean == needed:
-            return Predictor(rounds, mistakes, learner)
+            return
     raise InvalidInput(
         f"the stream ended after {rounds:,} examples, the last {clean:,} without a mistake; the guarantee "
-        f"needs {needed:,} in a row, which {(bound + 1) * needed:,} examples always give"
+        f"needs {shown(needed)} in a row, which {shown((bound + 1) * needed)} examples always give"
     )
+
+
+def _changes(learner: Learner) -> InvalidInput:
+    name = type(learner).__name__
+    return InvalidInput(f"this {name} changes on correct rounds, and the guarantee needs one that does not")
 
 
 def _clean_rounds(bound: int, epsilon: Fraction, delta: Fraction) -> int:

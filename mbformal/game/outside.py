@@ -64,15 +64,13 @@ class States:
 
     def _key(self, thing: Any, seen: dict[int, tuple[int, Any]]) -> Hashable:
         self.size += 1
-        kind = type(thing)
+        kind: Any = type(thing)
         if kind in _PLAIN or isinstance(thing, _FIXED):
             return kind, thing
         if kind in (float, complex):
             return kind, repr(thing)
         if kind is tuple:
             return kind, *(self._key(part, seen) for part in thing)
-        if kind is frozenset:
-            return kind, frozenset(self._key(part, seen) for part in thing)
         if kind is Space:
             return kind, self._space(thing)
         if kind is Layers:
@@ -83,10 +81,10 @@ class States:
         if id(thing) in seen:
             return "again", seen[id(thing)][0]
         seen[id(thing)] = len(seen), thing
-        if kind is set:
-            return kind, frozenset(self._key(part, seen) for part in thing)
+        if kind in (set, frozenset):
+            return kind, *(self._key(part, seen) for part in sorted(thing, key=hash))
         if kind is _Unordered:
-            return kind, frozenset(self._key(pair, seen) for pair in dict.items(thing))
+            return kind, *(self._key((key, thing[key]), seen) for key in sorted(dict.keys(thing), key=hash))
         if kind in (list, dict):
             return kind, *(self._key(part, seen) for part in (thing.items() if kind is dict else thing))
         try:

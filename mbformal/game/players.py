@@ -6,6 +6,7 @@ from itertools import accumulate
 from math import comb
 from typing import Any
 
+from mbformal.learners.elimination import Elimination
 from mbformal.learners.halving import Halving
 from mbformal.learners.perceptron import Perceptron, read_vector
 from mbformal.learners.standard_optimal import Solved
@@ -163,3 +164,26 @@ class Linear:
     def _state(self) -> tuple[int, frozenset[Any]]:
         weights = getattr(self._learner, self._field).items()
         return getattr(self._learner, "_offset", 0), frozenset(pair for pair in weights if pair[1])
+
+
+class Eliminating:
+    """Elimination. The state is its literals, whatever the order in which it lost the others."""
+
+    memory = 0
+
+    def __init__(self, learner: Elimination, instances: Sequence[dict[str, Any]]) -> None:
+        self._learner = copy(learner)
+        self._instances = [learner._switches.on(x) for x in instances]
+        self.start = learner._required if learner.mistakes else None, frozenset(learner._seen)
+
+    def answer(self, state: tuple[Any, frozenset[int]], instance: int, label: Any) -> tuple[bool, Any]:
+        learner, on, (required, seen) = self._learner, self._instances[instance], state
+        learner._positives = [] if required is None else [required]
+        learner._required, learner._seen = required, set(seen)
+        if learner._predict(on) == label:
+            return False, state
+        learner._eliminate(on)
+        return True, (learner._required, frozenset(learner._seen)) if label else None
+
+    def most(self, state: Any) -> None:
+        return None

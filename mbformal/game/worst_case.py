@@ -9,6 +9,7 @@ from mbformal.game import players
 from mbformal.game.outside import OrderMatters, Outside, copied
 from mbformal.game.search import Play, Player, longest_play
 from mbformal.learners.con import Con
+from mbformal.learners.elimination import Elimination
 from mbformal.learners.halving import Halving
 from mbformal.learners.perceptron import Perceptron
 from mbformal.learners.standard_optimal import StandardOptimal
@@ -61,7 +62,7 @@ def worst_case(
         raise InvalidInput(
             f"this {type(learner).__name__} has no space of its own; give the targets as space="
         )
-    targets = own if space is None else space
+    targets: Any = own if space is None else space
     require_hypotheses(targets)
     with Search("the worst case", targets, timeout) as search:
         if type(learner) in (Halving, Con, StandardOptimal) and targets is own and not lies:
@@ -101,8 +102,9 @@ class _Game:
         if type(learner) in (Halving, StandardOptimal, WeightedMajority) and self._same_labels(learner.space):
             player = self._machine(learner)
             return self._longest(player, player.columns)
-        if type(learner) in (Winnow, Perceptron) and self.space._labels.kind == "bool":
-            return self._longest(players.Linear(learner, self.instances))
+        if type(learner) in (Winnow, Perceptron, Elimination) and self.space._labels.kind == "bool":
+            machine = players.Eliminating if type(learner) is Elimination else players.Linear
+            return self._longest(machine(learner, self.instances))
         with suppress(OrderMatters):
             return self._longest(Outside(learner, self.instances, ordered=False))
         return self._longest(Outside(learner, self.instances, ordered=True))

@@ -8,8 +8,6 @@ from itertools import product
 from math import prod
 from typing import Any
 
-import z3
-
 from mbformal import limits
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.translate import Circuit
@@ -62,9 +60,17 @@ def instances_of(space: Space) -> list[Instance]:
     for v in inputs:
         if v.kind == "real":
             raise InvalidInput(f"{v} is a Real, so the instances cannot be listed")
-    if z3.is_true(space.domain) and all(v.size for v in inputs):
-        _fits(prod(v.size or 0 for v in inputs))
-        return list(product(*(range(v.size or 0) for v in inputs)))
+    inside = space._codec._inside
+    if all(v.size for v in inputs):
+        size = prod(v.size or 0 for v in inputs)
+        if inside is None or size <= 1024:
+            _fits(size)
+            return list(
+                filter(
+                    inside or (lambda x: True),
+                    product(*(range(v.low or 0, (v.high or 0) + 1) for v in inputs)),
+                )
+            )
     try:
         domain = Space(space.inputs, where=space.domain)
     except InvalidInput as error:
@@ -168,7 +174,7 @@ def _bit_planes(numbers: Sequence[int], width: int) -> list[int]:
 
 def _parts(space: Space, instances: Sequence[Instance]) -> Iterator[tuple[Space, bool]]:
     """The space in parts that share no function: few enough to list, or (True) all one function."""
-    if space.count() <= min(2**15, MAX_CELLS // max(1, len(instances))):
+    if space.count() <= min(2**16, MAX_CELLS // max(1, len(instances))):
         yield space, False
         return
     stack = [(space, 0)]

@@ -69,7 +69,7 @@ def _by_rule(e: Any, n: Any) -> Growth:
     if isinstance(e, sympy.Add):
         return _add(e, n)
     if isinstance(e, sympy.binomial):
-        return _binomial(*e.args, n)
+        return _binomial(e.args[0], e.args[1], n)
     if not isinstance(e, sympy.Mul | sympy.Pow | sympy.Function | sympy.Max | sympy.Min):
         return Growth()
     if not all(isinstance(arg, sympy.Expr) for arg in e.args):
