@@ -14,7 +14,7 @@ from typing import Any
 
 from mbformal import limits
 from mbformal.circuit.memo import Run, by_value, by_values, once, once_a_round
-from mbformal.circuit.nodes import FANS, NO_INPUT, Node, walk
+from mbformal.circuit.nodes import FANS, NO_INPUT, Node, building, walk
 from mbformal.circuit.ratios import Ratios
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.circuit.words import Algebra, Bit, Number, Words
@@ -74,6 +74,7 @@ class Evaluator:
         """The root's value for an instance: a bit if it is Boolean, else a number."""
         return self.functions([root])[0][0]
 
+    @building()
     def functions(self, roots: Sequence[Node]) -> list[tuple[Callable[[Instance], Any], int]]:
         """As `function`, sharing work, and with the level of each root's topmost variable."""
         seen: set[Node] = set()

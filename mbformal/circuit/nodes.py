@@ -9,8 +9,10 @@ constants each round, so they need no bound.
 | leaves | `const`, `var`, `input` |
 """  # noqa: E501
 
+import gc
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from mbformal.circuit.sorts import Variable
@@ -35,6 +37,18 @@ class Node:
                 reads = arg.reads if reads == NO_INPUT else MANY_INPUTS
         self.symbolic: bool = symbolic
         self.reads: int = reads
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """Pauses Python's cycle collector, which would spend half of a build rescanning its objects."""
+    paused = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if paused:
+            gc.enable()
 
 
 def gate(op: str, *args: Node, data: Any = None) -> Node:

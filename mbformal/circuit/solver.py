@@ -31,15 +31,18 @@ def satisfiable(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
             return bool(verdict == z3.Z3_L_TRUE)
         reason = solver.reason_unknown()
     except z3.Z3Exception as error:
-        reason = str(error)
+        reason = error.value.decode(errors="replace") if isinstance(error.value, bytes) else str(error.value)
+    # Only the start is Z3's own wording: the rest may quote the user's names.
+    reason = reason[:200]
+    cause = reason.removeprefix("(").removeprefix("sat.").removeprefix("max. ").removeprefix("out of ")
     left = active.seconds_left()
-    if left is not None and (left < 0.01 or "timeout" in reason):
+    if left is not None and (left < 0.01 or cause.startswith("timeout")):
         raise active.out_of_time()
-    if "memory" in reason:
+    if cause.startswith(("memory", "max.memory", "memout")):
         raise LimitExceeded(
             f"Z3 needs more than {limits.memory_limit(active.max_memory)}; raise it, or try a smaller class"
         )
-    if "cancel" in reason or "interrupt" in reason:
+    if cause.startswith(("canceled", "interrupted")):
         raise KeyboardInterrupt  # Z3 takes the signal for itself while it runs
     raise LimitExceeded(f"Z3 could not decide a query ({reason}); try bounded or linear terms")
 

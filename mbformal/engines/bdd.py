@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from typing import TypeVar
 
@@ -17,29 +18,29 @@ from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra
 from mbformal.engines.background import on_thread, wait_for
 from mbformal.engines.boolean import BooleanEngine
-from mbformal.engines.bulk import Bulk
 from mbformal.engines.protocol import Engine, Outgrown, Subset, Task, spelled
 from mbformal.engines.table import Table, table_of
+from mbformal.engines.weights import BYTES_PER_WEIGHT, Weights
 from mbformal.errors import LimitExceeded
 
 T = TypeVar("T")
 
 # A node with its slot in the unique table, its share of the cache, and its entry while being counted.
 _BYTES_PER_NODE = 100
-# A manager this small fills up in a fraction of a second, which bounds how long one operation takes.
-SMALL = 2**19
+# A manager this small fills up in a moment, which bounds how long one operation takes.
+SMALL = 2**17
+_NODES_PER_LEVEL = 64
+_TINY = 2**12
 # OxiDD recurses once for each level. This many fit in the smallest usual thread stack.
 _SHALLOW = 2_500
 _STACK_PER_LEVEL = 1024
-_LEAST_TO_LIST, _MOST_TO_LIST = 1_000, 50_000
-
-
-def capacity(max_memory: int) -> int:
-    return min(max_memory // _BYTES_PER_NODE, 2**30)
+_LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
+_LEAST_TO_WEIGH = 20_000
 
 
 def _manager(nodes: int) -> BCDDManager:
-    cache = min(max(nodes // 16, 256), 2**20)
+    # An operation that outgrows the cache repeats its work, up to a thousand times over.
+    cache = min(1 << (nodes // (2 if nodes <= 2**20 else 4)).bit_length() - 1, 2**24)
     if sys.platform != "win32":
         import resource
 
@@ -69,15 +70,28 @@ def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
     return body.exists(reduce(operator.and_, sorted(bits, key=lambda bit: -(bit.node_level() or 0))))
 
 
+@dataclass
+class _Voting:
+    """The set whose majorities are being asked for, and how the shortcut has fared on it."""
+
+    alive: BCDDFunction | None
+    wait: int  # rounds to count in full first
+    rounds: int = 0
+    nodes: int = 0
+    credit: int = 0
+
+
 class Diagram(BooleanEngine):
-    """One manager with one variable order. A `small` one gives way to a larger one early."""
+    """One manager with one variable order. One with only `small` many nodes gives way to a larger one early."""
 
     name = "bdd"
 
-    def __init__(self, task: Task, order: Order, small: bool) -> None:
-        self.order, self.small = order, small
-        self.capacity = min(capacity(task.max_memory), SMALL if small else 2**30)
-        if self.capacity < 2 * len(order):
+    def __init__(self, task: Task, order: Order, small: int | None) -> None:
+        self.order, self.small = order, small is not None
+        self.capacity = min(task.max_memory // _BYTES_PER_NODE, 2**30)
+        if small is not None:
+            self.capacity = min(self.capacity, max(small, _NODES_PER_LEVEL * len(order)))
+        if self.capacity < 2 * len(order) + 16:
             raise Outgrown
         self.manager = manager = _manager(self.capacity)
         manager.add_vars(len(order))
@@ -101,20 +115,21 @@ class Diagram(BooleanEngine):
         params = set(task.params)
         self.levels = [level for level, (variable, _) in enumerate(order) if variable in params]
         self.places = [order[level] for level in self.levels]
-        self.live = 0
+        self.live = self.freed = 0
         self.collect_at = self._slack()
         self.abandoned: list[threading.Thread] = []
-        self.weights: dict[BCDDFunction, int] = {}
-        self.bulk: Bulk | None = None
-        self.quick = small and len(order) <= _SHALLOW
-        self.has_shortcut = not small and task.label is not None and task.label.kind == "bool"
+        self.weights = Weights(manager)
+        self.voting = _Voting(None, 0)
+        self.quick = self.small and len(order) <= _SHALLOW
+        self.has_shortcut = not self.small and task.label is not None and task.label.kind == "bool"
 
     def _slack(self) -> int:
-        return min(max(self.live, 2**16 if self.small else 2**20), (self.capacity - self.live) // 4)
+        return min(max(self.live, 2**20), (self.capacity - self.live) // 3)
 
     def _collect(self) -> None:
-        self.weights = {}
-        self.manager.gc()
+        if not self.has_shortcut or self.live > self.capacity // 4:
+            self.weights = Weights(self.manager)
+        self.freed += self.manager.gc()
         self.live = self.manager.num_inner_nodes()
         self.collect_at = self.manager.approx_num_inner_nodes() + self._slack()
 
@@ -126,7 +141,7 @@ class Diagram(BooleanEngine):
                 raise Outgrown
 
     def guarded(self, work: Callable[[], T]) -> T:
-        if self.quick and limits.current().deadline is None:
+        if self.quick and (self.live < _TINY or limits.current().deadline is None):
             return self._attempt(work)
         stack = 2**22 + (len(self.order) * _STACK_PER_LEVEL >> 16 << 16)
         self.abandoned[:] = [thread for thread in self.abandoned if thread.is_alive()]
@@ -145,7 +160,7 @@ class Diagram(BooleanEngine):
         limits.check()
         for thread in crowded:
             wait_for(thread)
-        self.bulk = None
+        self.weights = Weights(self.manager)
         self._collect()
         if crowded or before - self.live > self.capacity // 16:
             try:
@@ -163,44 +178,38 @@ class Diagram(BooleanEngine):
         return subset.sat_count(width) >> width - len(self.levels)
 
     def leader(self, subset: Subset, total: int, instance: Instance) -> int | None:
-        if not self.has_shortcut:
+        voting = self.voting
+        if voting.alive is not subset:
+            # Weighing the nodes costs about three counts, so it waits for a set that is likely to last.
+            voting = self.voting = _Voting(subset, 0 if voting.rounds > 2 else 2)
+        voting.rounds += 1
+        if voting.rounds <= voting.wait:
             return None
-        bulk = self.bulk
-        if bulk is None or bulk.whole != subset:
-            bulk = self.bulk = Bulk(subset, total << len(self.order) - len(self.levels), bulk)
-        return bulk.leader(self.prediction(instance))
+        voting.nodes = voting.nodes or subset.node_count()
+        room = self.task.max_memory // 4 // (BYTES_PER_WEIGHT + len(self.order) // 8)
+        if not _LEAST_TO_WEIGH <= voting.nodes <= room:
+            return None
+        if subset not in self.weights and len(self.weights) + voting.nodes // 2 > min(room, 4 * voting.nodes):
+            self.weights = Weights(self.manager)
+        leader = self.weights.leader(subset, self.prediction(instance), voting.nodes // 5)
+        voting.credit += 1 if leader is not None else -1
+        if voting.credit < -2:  # votes here are too close for this to pay
+            voting.wait = 2 * voting.rounds
+        return leader
 
     def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
-        known, value = self.last
-        if known is None or not Table.suits(self.task, total):
+        if not Table.suits(self.task, total):
             return None
-        bits = value if type(value) is list else [value]
+        # A node made in each round costs about as much as a gate on some hundred rows of a table.
+        made = (self.freed + self.manager.approx_num_inner_nodes()) // max(self.evaluated, 1)
+        if made < max(_LEAST_TO_LIST, total // 1024):
+            return None
+        # Making the table costs a step for each node and column; the rounds so far must outweigh that.
         nodes = subset.node_count()
-        work = nodes + sum(bit.node_count() for bit in bits if type(bit) is not int)
-        # A node in each round costs about as much as a gate on some hundred rows of a table. Making
-        # the table costs a step for each node and column, which the rounds so far must have outweighed.
-        if nodes > _MOST_TO_LIST or work < max(_LEAST_TO_LIST, total // 256):
-            return None
-        if rounds * work < nodes * len(self.levels):
+        if nodes > _MOST_TO_LIST or rounds * made < nodes * len(self.levels) + 30 * self.task.size:
             return None
         table = table_of(self.task, subset, self.levels, self.places)
         return table, table.start()
-
-    def _weight(self, root: BCDDFunction) -> int:
-        """The models of a node over all variables. Those of the nodes below are kept, too."""
-        weights = self.weights
-        weights.setdefault(self.algebra.false, 0)
-        weights.setdefault(self.algebra.true, 1 << len(self.order))
-        stack = [] if root in weights else [root]
-        while stack:
-            high, low = stack[-1].cofactors() or (root, root)
-            if high not in weights:
-                stack.append(high)
-            elif low not in weights:
-                stack.append(low)
-            else:
-                weights[stack.pop()] = weights[high] + weights[low] >> 1
-        return weights[root]
 
     def row(self, subset: Subset, index: int) -> Row:
         """Rows are in lexicographic order of their bits, top level first."""
@@ -210,7 +219,7 @@ class Diagram(BooleanEngine):
         for level in self.levels:
             high, low = node.cofactors() if node.node_level() == level else (node, node)
             shift += 1
-            zeros = self._weight(low) >> shift
+            zeros = self.weights.weigh(low) >> shift
             bits.append(int(index >= zeros))
             node, index = (high, index - zeros) if bits[-1] else (low, index)
         return spelled(self.task.params, self.places, bits)

@@ -33,6 +33,7 @@ class BooleanEngine(Engine):
         self.algebra, self.bits = algebra, bits
         self.evaluator = Evaluator(algebra, bits.__getitem__, task.inputs, levels)
         self.last: tuple[Instance | None, Any] = (None, None)
+        self.evaluated = 0
         self.progress = 0.0  # the share of `where` that `start` has conjoined
 
     @cached_property
@@ -46,6 +47,7 @@ class BooleanEngine(Engine):
         if known != instance:
             value = self._rule(instance)
             self.last = (instance, value)
+            self.evaluated += 1
         return value
 
     def agreeing(self, example: Example) -> Bit:

@@ -3,13 +3,14 @@
 import os
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from mbformal import limits
 from mbformal.circuit.order import Order, orders
 from mbformal.engines import counter
 from mbformal.engines.affine import Affine
-from mbformal.engines.bdd import Diagram
+from mbformal.engines.bdd import SMALL, Diagram
 from mbformal.engines.enumerate import Enumeration
 from mbformal.engines.protocol import Engine, Outgrown, Subset, Task
 from mbformal.engines.sharpsat import SharpSat, is_large_cnf
@@ -54,7 +55,7 @@ class Chooser:
             return SharpSat(self.task)
         if Affine.suits(self.task):
             return Affine(self.task, self._order)
-        return Diagram(self.task, self._order, small=True)
+        return Diagram(self.task, self._order, SMALL)
 
     def successors(self, failed: Engine | None, trial: Trial) -> Iterator[Callable[[], Engine]]:
         """Makers of the engines to try after `failed`, or from the start. Raises when none is left."""
@@ -65,7 +66,7 @@ class Chooser:
             yield self._kept_first
         if isinstance(self._first, Affine) and (failed is None or isinstance(failed, Affine)):
             self._first = None
-            yield lambda: self._kept_first(Diagram(self.task, self._order, small=True))
+            yield lambda: self._kept_first(Diagram(self.task, self._order, SMALL))
         elif isinstance(failed, Affine):
             yield self._kept_first
         del failed
@@ -81,7 +82,7 @@ class Chooser:
             if not (searching and not ranked[0][0] and is_large_cnf(self.task)):
                 untried = [order for _, order in ranked if order != large]
                 for order in untried[: _LARGE_TRIES - (large is not None)]:
-                    yield lambda order=order: self._kept(Diagram(self.task, order, small=False))  # type: ignore[misc]
+                    yield lambda order=order: self._kept(Diagram(self.task, order, None))  # type: ignore[misc]
         if searching:
             yield lambda: self._kept(SharpSat(self.task))
         advice = 'try engine="sharpsat"' if counter.installed() else counter.INSTALL
@@ -110,7 +111,7 @@ class Chooser:
     def _score(self, order: Order, trial: Trial) -> tuple[int, float]:
         steps, size = 0, 1.0
         try:
-            engine = Diagram(self.task, order, small=True)
+            engine = Diagram(self.task, order, 2 * SMALL)
         except Outgrown:
             return steps, size
 
@@ -124,8 +125,6 @@ class Chooser:
             finally:
                 size = 1 - engine.progress if last is None else last.node_count()
 
-        try:
+        with suppress(Outgrown):
             engine.guarded(run)
-        except Outgrown:
-            pass
         return steps, size

@@ -14,9 +14,10 @@ from mbformal.errors import LimitExceeded
 INSTALL = 'install the sharpsat extra: pip install ".[sharpsat]" in a clone of mbformal'
 
 
-def installed() -> list[str]:
-    """The counters at hand. d4 comes first: it is faster on large files, and keeps no hashed cache."""
-    return [module for module in ("py_d4", "pyganak") if find_spec(module) is not None]
+def installed(projected: bool = False) -> list[str]:
+    """The counters at hand, the faster first: d4 on plain formulas, Ganak on projected ones."""
+    modules = ("pyganak", "py_d4") if projected else ("py_d4", "pyganak")
+    return [module for module in modules if find_spec(module) is not None]
 
 
 def _resident(pid: int) -> int:

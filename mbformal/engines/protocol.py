@@ -30,6 +30,11 @@ class Task:
     def circuits(self) -> list[Circuit]:
         return [self.where] if self.rule is None else [self.where, self.rule]
 
+    @property
+    def size(self) -> int:
+        """The nodes in the rule's circuit."""
+        return 0 if self.rule is None else len(self.rule.nodes)
+
     def projected(self) -> list[Variable]:
         """The hidden constants that `where` uses, and all quantified ones."""
         used = set(variables(self.where.nodes)) if self.hidden else ()

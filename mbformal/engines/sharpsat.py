@@ -91,7 +91,12 @@ class SharpSat(BooleanEngine):
         # A gate follows from its arguments, so without hidden constants nothing needs projecting.
         if not any(len(self.places) < old <= self.gates.variables for old in used):
             shown = len(used)
-        return counter.count_models(counter.installed()[0], len(used), clauses, range(1, shown + 1)) << free
+        return (
+            counter.count_models(
+                counter.installed(shown < len(used))[0], len(used), clauses, range(1, shown + 1)
+            )
+            << free
+        )
 
     def _bit_rows(self, subset: int) -> Iterator[list[int]]:
         terms = [z3.Bool(f"v{index + 1}") for index in range(len(self.places))]

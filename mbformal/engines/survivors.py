@@ -144,7 +144,7 @@ class Survivors:
     def _review(self, total: int) -> None:
         """Now and then, move to an engine that is faster on what is left."""
         self._asked = asked = self._asked + 1
-        if total and asked > 1 and (asked & 63 == 0 or asked & asked - 1 == 0):
+        if total and (asked <= 32 or asked & 31 == 0):
             better = self._run(lambda engine, subset: engine.better(subset, total, asked))
             if better is not None:
                 self._held = (*better, os.getpid())

@@ -14,6 +14,7 @@ from mbformal.engines.protocol import Engine, Subset, Task, spelled
 
 _MAX_ROWS = 2**21
 _MAX_COLUMNS = 256
+_DIGITS = b"0" + b"1" * 255
 _Columns = tuple[int, list[int]]  # the number of rows, and the columns
 
 
@@ -36,7 +37,7 @@ class Table(BooleanEngine):
             0 < rows <= _MAX_ROWS
             and task.rule is not None
             and not task.rule.quantifiers
-            and rows * len(task.rule.nodes) <= task.max_memory * 4
+            and rows * task.size <= task.max_memory * 4
             and sum(variable.width for variable in task.params) <= _MAX_COLUMNS
         )
 
@@ -50,8 +51,11 @@ class Table(BooleanEngine):
     def _positions(self, subset: int) -> Iterator[int]:
         return (match.start() for match in re.finditer("1", f"{subset:b}"[::-1]))
 
+    def _packed(self) -> list[bytes]:
+        return [column.to_bytes(self.size // 8 + 1, "little") for column in self.columns]
+
     def rows(self, subset: Subset) -> Iterator[Row]:
-        packed = [column.to_bytes(self.size // 8 + 1, "little") for column in self.columns]
+        packed = self._packed()
         for i in self._positions(subset):
             yield spelled(self.task.params, self.places, [column[i >> 3] >> (i & 7) & 1 for column in packed])
 
@@ -64,10 +68,16 @@ class Table(BooleanEngine):
 
     def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         """A table of just the rows that are left, once most are gone."""
-        if self.size < 4096 or not 2 <= total <= self.size // 16:
+        if self.size < 4096 or not 2 <= total <= self.size // 32:
             return None
-        pick = itemgetter(*(self.size - 1 - i for i in self._positions(subset)))
-        columns = [int("".join(pick(f"{column:0{self.size}b}"))[::-1], 2) for column in self.columns]
+        # For each row that stays: take the byte that holds its bit, mask it, and read it as a digit.
+        positions = list(self._positions(subset))
+        pick = itemgetter(*(i >> 3 for i in positions))
+        masks = int.from_bytes(bytes(1 << (i & 7) for i in positions), "little")
+        columns = []
+        for column in self._packed():
+            masked = int.from_bytes(bytes(pick(column)), "little") & masks
+            columns.append(int(masked.to_bytes(total, "big").translate(_DIGITS), 2))
         table = Table(self.task, self.places, total, columns)
         return table, table.start()
 

@@ -102,5 +102,8 @@ class Hypothesis:
     def __hash__(self) -> int:
         return hash(frozenset(self.params.items()))
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Hypothesis":
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Hypothesis, (self._space, self._row)

@@ -8,7 +8,7 @@ from typing import Any
 import z3
 
 from mbformal import limits
-from mbformal.circuit.nodes import variables
+from mbformal.circuit.nodes import building, variables
 from mbformal.circuit.ranges import bound_quantifiers, check_divisions, find_ranges, stated_bounds
 from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Variable
@@ -95,7 +95,7 @@ class Problem:
         if isinstance(max_memory, float) and max_memory.is_integer():
             max_memory = int(max_memory)
         self.max_memory = whole_number("max_memory", max_memory, 1)
-        with self.budget():
+        with self.budget(), building():
             taken: dict[str, str] = {}
             self.variables = _declared("params", "parameter", params, taken)
             self.input_variables = _declared("inputs", "input", inputs, taken)

@@ -279,7 +279,7 @@ class Space:
             rule=p.rule,
             where=[*p.where, *earlier, term],
             hidden=p.hidden,
-            domain=self.domain,
+            domain=p.domain,  # an earlier example may lie outside a later, narrower domain
             cost=p.cost,
             engine=p.engine,
             timeout=p.timeout,
@@ -288,4 +288,4 @@ class Space:
         for fact in facts:
             if not isinstance(fact, Constraint):
                 space = space._with(fact)
-        return space
+        return space if self.domain.eq(p.domain) else space.restrict(domain=self.domain)
