@@ -37,8 +37,8 @@ _ORDER: dict[type, Any] = {
 _Binary = Callable[[Any, Any], Any]
 
 
-def _symbolic(*values: Any) -> bool:
-    return any(isinstance(value, z3.ArithRef) for value in values)
+def _symbolic(a: Any, b: Any = None) -> bool:
+    return isinstance(a, z3.ArithRef) or isinstance(b, z3.ArithRef)
 
 
 def _apply(function: _Binary, a: Any, b: Any) -> Any:
@@ -90,6 +90,8 @@ def _holds(path: Path, relation: _Binary, a: Any, b: Any) -> bool:
 
 
 def truth(path: Path, value: Any) -> bool:
+    if isinstance(value, bool):
+        return value
     if isinstance(value, Listed):
         value = length(value)
     if isinstance(value, NUMBER):
