@@ -15,7 +15,7 @@ from mbformal.errors import InvalidInput, LimitExceeded
 
 # What listing one hypothesis is charged: its values, and what the solver learns on the way to it.
 _BYTES_PER_ROW = 2048
-_BYTES_PER_BIT = 256
+_BYTES_PER_BIT = 1024
 
 
 def value_of(term: z3.ExprRef, sort: Variable) -> Code:
