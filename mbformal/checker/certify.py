@@ -1,9 +1,12 @@
 """A space's count, certified without trusting the engine, the circuit or OxiDD."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from mbformal import limits
-from mbformal.checker.certify_check import certified_count
+from mbformal.checker.certify_bits import in_turns
+from mbformal.checker.certify_check import Certificate, certified_count
 from mbformal.checker.certify_find import finders
 from mbformal.errors import InvalidInput, LimitExceeded, digits, shown
 from mbformal.space.problem import _seconds
@@ -43,14 +46,9 @@ def verify(space: Space, *, timeout: Any = None) -> int:
 
 
 def _certified(space: Space) -> int:
-    formula, active = space.formula, limits.current()
-    *first, last = finders(space, formula)
-    for find in first:
-        left = active.seconds_left()
-        try:
-            # Some time is kept back for the other kinds of certificate.
-            with limits.budget(None if left is None else left * 3 / 4, active.max_memory):
-                return certified_count(find(), space.params, formula)
-        except LimitExceeded:
-            limits.check()
-    return certified_count(last(), space.params, formula)
+    formula = space.formula
+
+    def checked(find: Callable[[], Certificate]) -> int:
+        return certified_count(find(), space.params, formula)
+
+    return in_turns(*((3 / 4, partial(checked, find)) for find in finders(space, formula)))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import z3
 
 from mbformal import limits
-from mbformal.checker.certify_check import Certificate, Diagram, Equations, Layout, Listing, conjuncts
+from mbformal.checker.certify_bits import Layout
+from mbformal.checker.certify_check import Certificate, Diagram, Equations, Listing, conjuncts
 from mbformal.circuit.sorts import Variable
 from mbformal.circuit.translate import leaves, translate
 from mbformal.engines import bdd
