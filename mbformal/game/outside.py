@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import z3
 
 from mbformal.errors import InvalidInput, Unrealizable
+from mbformal.game.unread import Unordered, WriteOnly, with_stand_ins
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space
@@ -32,24 +33,6 @@ def copied(learner: T, memo: dict[int, Any] | None = None) -> T:
         raise InvalidInput(f"this {name} cannot be copied with copy.deepcopy: {error}") from error
 
 
-class OrderMatters(BaseException):
-    """A learner looked at the order of a dict. Not an `Exception`, so that the learner lets it pass."""
-
-
-class _Unordered(dict[Any, Any]):
-    """A dict whose order nobody has looked at, so that states which differ only in it are one."""
-
-    def _refuse(self, *args: Any) -> Any:
-        raise OrderMatters
-
-    __iter__ = __reversed__ = __repr__ = keys = values = items = popitem = __reduce_ex__ = _refuse
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Unordered":
-        memo[id(self)] = twin = _Unordered()
-        twin.update((deepcopy(key, memo), deepcopy(value, memo)) for key, value in dict.items(self))
-        return twin
-
-
 class States:
     """Keys for learners. Two learners with equal keys hold the same, and so behave the same."""
 
@@ -65,6 +48,8 @@ class States:
     def _key(self, thing: Any, seen: dict[int, tuple[int, Any]]) -> Hashable:
         self.size += 1
         kind: Any = type(thing)
+        if kind is WriteOnly:
+            return kind, id(thing)  # every copy shares it
         if kind in _PLAIN or isinstance(thing, _FIXED):
             return kind, thing
         if kind in (float, complex):
@@ -83,7 +68,7 @@ class States:
         seen[id(thing)] = len(seen), thing
         if kind in (set, frozenset):
             return kind, *(self._key(part, seen) for part in sorted(thing, key=hash))
-        if kind is _Unordered:
+        if kind is Unordered:
             return kind, *(self._key((key, thing[key]), seen) for key in sorted(dict.keys(thing), key=hash))
         if kind in (list, dict):
             return kind, *(self._key(part, seen) for part in (thing.items() if kind is dict else thing))
@@ -109,15 +94,9 @@ class Outside:
 
     start = 0
 
-    def __init__(self, learner: Any, instances: Sequence[dict[str, Any]], ordered: bool) -> None:
-        """Unless `ordered`, `answer` raises `OrderMatters` if the learner goes through one of its dicts."""
-        dicts = [] if ordered else [v for v in getattr(learner, "__dict__", {}).values() if type(v) is dict]
-        memo: dict[int, Any] = {id(plain): _Unordered() for plain in dicts}
-        self._learners = [copied(learner, memo)]
-        for plain in dicts:
-            memo[id(plain)].update(
-                (deepcopy(key, memo), deepcopy(value, memo)) for key, value in plain.items()
-            )
+    def __init__(self, learner: Any, instances: Sequence[dict[str, Any]], read: set[str]) -> None:
+        """`answer` raises `Read` if the learner turns out to depend on an attribute not in `read`."""
+        self._learners = [with_stand_ins(learner, read, copied)]
         self._instances = instances
         self._states = States()
         self._numbers = {self._states.key(self._learners[0]): 0}

@@ -100,7 +100,7 @@ def longest_play(
                 if following.state is None:
                     return following
                 if following.mistakes > best.mistakes:
-                    best, search.lower = following, following.mistakes
+                    best, search.lower = following, max(search.lower, following.mistakes)
                 offer(following)
         except LimitExceeded:
             if bounded:
@@ -116,7 +116,7 @@ def _may_end(play: Play, states: int, bounded: bool) -> None:
     if play.rounds >= MAX_ROUNDS and not bounded:
         raise LimitExceeded(
             f"the learner still reaches new states after {MAX_ROUNDS:,} rounds, the limit, as one does that "
-            "counts rounds, keeps every example or never stops erring; set max_rounds to limit the stream"
+            "depends on the round's number or on all its examples; set max_rounds to limit the stream"
         )
 
 

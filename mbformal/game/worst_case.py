@@ -1,13 +1,13 @@
 """M_A(C): the most mistakes into which a learner can be forced."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded, whole_number
 from mbformal.game import players
-from mbformal.game.outside import OrderMatters, Outside, copied
+from mbformal.game.outside import Outside, copied
 from mbformal.game.search import Play, Player, longest_play
+from mbformal.game.unread import Read
 from mbformal.learners.con import Con
 from mbformal.learners.elimination import Elimination
 from mbformal.learners.halving import Halving
@@ -105,9 +105,12 @@ class _Game:
         if type(learner) in (Winnow, Perceptron, Elimination) and self.space._labels.kind == "bool":
             machine = players.Eliminating if type(learner) is Elimination else players.Linear
             return self._longest(machine(learner, self.instances))
-        with suppress(OrderMatters):
-            return self._longest(Outside(learner, self.instances, ordered=False))
-        return self._longest(Outside(learner, self.instances, ordered=True))
+        read: set[str] = set()
+        while True:
+            try:
+                return self._longest(Outside(learner, self.instances, read))
+            except Read as error:
+                read.add(error.args[0])
 
     def against_con(self, learner: Con) -> WorstCase:
         own = self._listed(learner.space)

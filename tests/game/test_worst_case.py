@@ -222,16 +222,33 @@ class Sleepy(Memory):
         self.awake = not self.awake
 
 
-class Counting(Memory):
-    rounds = 0
+class Logging(Memory):
+    """Keeps a count and a log that it never reads."""
+
+    def __init__(self):
+        super().__init__()
+        self.rounds, self.log = 0, []
 
     def learn_one(self, x, y):
         super().learn_one(x, y)
         self.rounds += 1
+        self.log.append((x, y))
+
+
+class Counting(Logging):
+    """Errs once more, in a round that only a patient adversary reaches."""
+
+    def predict_one(self, x):
+        return super().predict_one(x) != (self.rounds == 5)
+
+
+class Measuring(Logging):
+    def predict_one(self, x):
+        return super().predict_one(x) != (len(self.log) == 5)
 
 
 def test_a_users_learner():
-    assert checked(Memory(), classes.thresholds(8)) == 8
+    assert checked(Memory(), classes.thresholds(7)) == checked(Logging(), classes.thresholds(7)) == 7
     assert checked(OldestLabel(), classes.from_table(["0011"])) == 3
     assert checked(OldestLabel(), classes.from_table(["0001"])) == 4
     space = classes.intervals(4)
@@ -247,11 +264,14 @@ def test_a_learner_with_no_worst_case():
     assert mb.worst_case(Sleepy(), classes.thresholds(2), max_rounds=9).mistakes == 6
 
 
-def test_a_learner_whose_states_never_end():
-    with pytest.raises(mb.LimitExceeded, match="max_rounds") as caught:
-        mb.worst_case(Counting(), classes.from_table(["11"]))
-    assert (caught.value.lower, caught.value.upper) == (2, None)
-    assert checked(Counting(), classes.thresholds(3), max_rounds=6) == 3
+@pytest.mark.parametrize("make", [Counting, Measuring])
+def test_a_learner_whose_states_never_end(make, monkeypatch):
+    monkeypatch.setattr("mbformal.game.search.MAX_ROUNDS", 8)
+    space = classes.from_table(["11"])
+    with pytest.raises(mb.LimitExceeded, match=r"after 8 rounds.*max_rounds") as caught:
+        mb.worst_case(make(), space)
+    assert (caught.value.lower, caught.value.upper) == (3, None)
+    assert [checked(make(), space, max_rounds=rounds) for rounds in (5, 6)] == [2, 3]
 
 
 def test_a_target_that_the_learner_cannot_fit():
