@@ -23,9 +23,13 @@ def value_of(term: z3.ExprRef, sort: Variable) -> Code:
     limits.check()
     simple = z3.simplify(term)
     code = sort.read(simple)
-    if code is None:
+    if code is None and sort.kind == "bool":
+        can_hold, can_fail = (satisfiable(solver_for(claim)) for claim in (simple, z3.Not(simple)))
+        code = None if can_hold == can_fail else int(can_hold)
+    elif code is None:
         result = z3.FreshConst(term.sort())
         solver = solver_for(result == simple)
+        solver.push()  # else Z3 solves for `result`, and its model holds the term instead of a value
         if satisfiable(solver):
             found = solver.model().eval(result, model_completion=True)
             code = None if satisfiable(solver, result != found) else sort.read(found)
