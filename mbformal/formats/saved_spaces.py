@@ -207,7 +207,8 @@ def inquiry_from_data(data: object) -> Inquiry:
         data, "an inquiry", "lies", "seed", "examples", "skipped", "space"
     )
     start = space_from_data(space)
-    inquiry = Inquiry(start, lies=typed(lies, int, "lies"), seed=integer_from_data(seed, "seed"))
+    inquiry = Inquiry(start, lies=typed(lies, int, "lies"), seed=0)
+    inquiry._seed = integer_from_data(seed, "seed", 0)
     examples = _examples(start, told)
     inquiry._state = _layered(start, lies, examples), examples
     for codes in typed(skipped, list, "skipped"):

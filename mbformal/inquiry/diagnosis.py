@@ -151,18 +151,18 @@ class Diagnosis:
         cleared, harmless = self._changes(Outcome.FAIL), self._changes(Outcome.PASS)
         others = [option for option in self._shuffled() if option not in rule]
         doubtful = [option for option in others if cleared[option] <= self.lies]
-        # A change that no passing run had may be a cause of its own, and would confirm any rule.
-        extra = [option for option in others if harmless[option] or not harmless]
-        # Changing all of them is the hardest test. After it, or if it is untestable, change fewer.
-        skips = outcomes.count(Outcome.SKIP)
-        wish = [
-            *doubtful[: 1 + (2 * len(doubtful) >> skips)],
-            *extra[: len(extra) >> max(skips, bool(outcomes))],
-        ]
+        # Changing all the others is the hardest test. But a change that only ever came with failures
+        # may be a cause of its own, and would confirm any rule: the next run leaves those out.
+        safe = [option for option in others if harmless[option] or cleared[option] <= self.lies + 2]
+        failures, skips = outcomes.count(Outcome.FAIL), outcomes.count(Outcome.SKIP)
+        extra = others if not failures else safe if failures == 1 else others[::2]
+        # Where runs are untestable, ever fewer options change.
+        wish = [*doubtful[: 1 + (2 * len(doubtful) >> skips)], *extra[: len(extra) >> skips]]
         required = [*allowed, *(self.options.kept[option] for option in rule)]
         progress = disjunction([z3.Not(self.options.kept[option]) for option in doubtful])
         changed = self._nearest([*required, progress], wish)
-        if changed is None and outcomes.count(Outcome.FAIL) <= self.lies + self._rounds:
+        # Such a cause hides a setting, so it is a rule with room to spare that needs the second run.
+        if changed is None and failures <= self.lies + self._rounds + (len(rule) < self.max_size):
             changed = self._nearest(required, wish)
         return None if changed is None else Trial(changed, Purpose.KEEP, rule)
 

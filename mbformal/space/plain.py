@@ -6,10 +6,11 @@ Saved files hold this form, so each key and its meaning must stay readable for e
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import z3
+
 from mbformal.circuit.sorts import Code, Variable
 from mbformal.engines.facts import Constraint, Errors, Example, Fact
 from mbformal.errors import InvalidInput, shown
-from mbformal.space.codec import Codec
 from mbformal.space.hypothesis import Description
 from mbformal.space.plain_data import (
     fields,
@@ -41,7 +42,7 @@ def space_to_data(space: Space) -> dict[str, Any]:
         "max_memory": number_to_data(problem.max_memory),
         "facts": [_fact_to_data(space, fact, writer) for fact in space._facts()],
         # An example may lie outside a domain that was narrowed after it.
-        "narrowed": None if space.domain.eq(problem.domain) else writer.add(space.domain),
+        "narrowed": [writer.add(term) for term in _narrowings(space)],
         "sorts": writer.sorts,
         "terms": writer.terms,
     }
@@ -57,13 +58,18 @@ def space_from_data(data: Any, description: Description | None = None) -> Space:
     space = Space(**arguments, engine=data["engine"], timeout=data["timeout"], max_memory=memory)
     for fact in typed(data["facts"], list, "the facts"):
         space = space._with(_fact_from_data(space, fact, reader))
-    space = space._described(description)
-    if data["narrowed"] is not None:
-        problem, (domain,) = space._problem, formulas("domain", reader.term(data["narrowed"]))
-        with problem.budget():
-            circuit = problem.instance_constraint(domain)
-            space._codec = Codec(problem.input_variables, circuit, problem.engine == "enumerate")
-    return space
+    narrowed = [reader.term(position) for position in typed(data["narrowed"], list, "narrowed")]
+    return space.restrict(domain=narrowed)._described(description)
+
+
+def _narrowings(space: Space) -> list[z3.BoolRef]:
+    """What `restrict` has added to the domain, each time as `And(domain, *terms)`."""
+    domain = space.domain
+    added: list[z3.BoolRef] = []
+    while z3.is_and(domain) and domain.num_args() and not domain.eq(space._problem.domain):
+        domain, *terms = domain.children()
+        added[:0] = terms
+    return added if domain.eq(space._problem.domain) else [space.domain]
 
 
 def reduce_space(space: Space) -> tuple[Any, ...]:

@@ -29,8 +29,22 @@ from mbformal.space.plain_sorts import MAX_WIDTH, name_from_data, sort_from_data
 _OPERATOR = re.compile(r"[A-Za-z=<>+*/^-][A-Za-z0-9=<>+*/^._-]*")
 _PSEUDO_BOOLEAN = ("at-most", "at-least", "pble", "pbge", "pbeq")
 _MAX_CHARACTER = 0x2FFFF
-# Z3 has terms that SMT-LIB cannot spell, such as an `and` of nothing.
-_VARIADIC = {"and": z3.Z3_mk_and, "or": z3.Z3_mk_or}
+
+
+def _directly(name: str, arguments: Sequence[z3.ExprRef]) -> Any:
+    """What the parser would get wrong: an `and` of nothing, or an `=` on an enum with a value called "="."""
+    context, count, raw = z3.main_ctx().ref(), len(arguments), asts(arguments)
+    sorts = list(map(_sort_id, arguments))
+    truth = z3.BoolSort().get_id()
+    if name in ("and", "or") and set(sorts) <= {truth}:
+        return (z3.Z3_mk_and if name == "and" else z3.Z3_mk_or)(context, count, raw)
+    if name == "distinct" and len(set(sorts)) == 1:
+        return z3.Z3_mk_distinct(context, count, raw)
+    if name == "=" and count == 2 and sorts[0] == sorts[1]:
+        return z3.Z3_mk_eq(context, arguments[0].ast, arguments[1].ast)
+    if name == "ite" and count == 3 and sorts[0] == truth and sorts[1] == sorts[2]:
+        return z3.Z3_mk_ite(context, *(argument.ast for argument in arguments))
+    return None
 
 
 class _Operators:
@@ -43,8 +57,10 @@ class _Operators:
         self, name: str, indices: Sequence[int], arguments: Sequence[z3.ExprRef], sort: z3.SortRef
     ) -> z3.ExprRef:
         context, count = sort.ctx, len(arguments)
-        if name in _VARIADIC and not indices:
-            return z3.ExprRef(_VARIADIC[name](context.ref(), count, asts(arguments)), context)
+        if name in ("and", "or", "distinct", "=", "ite") and not indices:
+            made = _directly(name, arguments)
+            if made is not None:
+                return z3.ExprRef(made, context)
         key = (name, tuple(indices), sort.get_id(), *map(_sort_id, arguments))
         if key not in self._templates:
             holes = [z3.Const(f"hole!{i}", argument.sort()) for i, argument in enumerate(arguments)]
@@ -238,8 +254,6 @@ class TermReader:
                     for index, expected in self._open[position].items():
                         if unbound.setdefault(index, expected) != expected:
                             raise InvalidInput("a bound variable has two sorts")
-                if name in _VARIADIC and not all(map(z3.is_bool, arguments)):
-                    raise InvalidInput(f"{shown(name)} takes only formulas")
                 numbers = [integer_from_data(index, "an index") for index in indices]
                 return self._operators.apply(name, numbers, arguments, sort), unbound
             case ["exists" | "forall" | "lambda" as kind, _, list(bound), body] if bound:

@@ -14,7 +14,7 @@ u, v = z3.Reals("u v")
 f, g = z3.FPs("f g", z3.Float16())
 s, t = z3.Strings("s t")
 table = z3.Array("table", z3.IntSort(), z3.BitVecSort(8))
-Colour, (red, blue) = enum_sort("saved colour|", ["red", "dark blue"])
+Colour, (red, blue, *_) = enum_sort("saved colour|", ["red", "dark blue", "=", "ite", "-"])
 colour = z3.Const("colour", Colour)
 
 
