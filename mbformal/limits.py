@@ -8,15 +8,18 @@ from contextvars import ContextVar
 from mbformal.errors import LimitExceeded
 
 DEFAULT_MEMORY = 2 * 2**30
-MIN_MEMORY = 2**16
 MAX_BITS = 100_000
 """Bits in all parameters and hidden constants of a space, and in any one bit-vector term."""
 MAX_DEPTH = 25_000
 """Nesting of a term. Parts of Z3 recurse on terms, and overflow the stack on deeper ones."""
+MAX_QUANTIFIERS = 200
+"""Quantifiers inside one another. Z3 recurses on these with far larger frames."""
 MAX_INT_BITS = 1024
 """An Int that can pass 2 to this power counts as unbounded, unless a plain comparison bounds it."""
 MAX_LABELS = 65_536
 """Different labels in one vote."""
+
+_Z3_MEMORY = ("max. memory", "out of memory")
 
 # Z3's context is not safe for two threads, so the library's calls take turns.
 _turn = threading.RLock()
@@ -47,12 +50,23 @@ class Budget:
         self._token = _current.set(self)
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: object) -> None:
         self._lock.release()
         _current.reset(self._token)
+        if kind is not None:
+            # Any call into Z3 can meet a solver's memory limit, or a Ctrl-C that ctypes then wraps.
+            if kind.__name__ == "ArgumentError" and "KeyboardInterrupt" in str(error):
+                raise KeyboardInterrupt from None
+            if kind.__name__ == "Z3Exception" and str(error).lstrip("b'").startswith(_Z3_MEMORY):
+                raise self.out_of_solver_memory() from None
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else self.deadline - time.monotonic()
+
+    def out_of_solver_memory(self) -> LimitExceeded:
+        return LimitExceeded(
+            f"Z3 needs more than {memory_limit(self.max_memory)}; raise it, or try a smaller class"
+        )
 
     def out_of_time(self) -> LimitExceeded:
         return LimitExceeded(

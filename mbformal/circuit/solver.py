@@ -39,9 +39,7 @@ def satisfiable(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
     if left is not None and (left < 0.01 or cause.startswith("timeout")):
         raise active.out_of_time()
     if cause.startswith(("memory", "max.memory", "memout")):
-        raise LimitExceeded(
-            f"Z3 needs more than {limits.memory_limit(active.max_memory)}; raise it, or try a smaller class"
-        )
+        raise active.out_of_solver_memory()
     if cause.startswith(("canceled", "interrupted")):
         raise KeyboardInterrupt  # Z3 takes the signal for itself while it runs
     raise LimitExceeded(f"Z3 could not decide a query ({reason}); try bounded or linear terms")

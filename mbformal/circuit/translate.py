@@ -99,7 +99,7 @@ class _Walk:
         circuit.nodes = walk(circuit.root)
         for variable in variables(circuit.nodes) + [v for q in circuit.quantifiers for v in q.variables]:
             if variable.kind in ("real", "other"):
-                self._refuse(f"{variable}, of sort {variable.term.sort()}")
+                self._refuse(f"{variable}, of sort {variable.term.sort().name()}")
         return circuit
 
     def _refuse(self, cause: str) -> None:
@@ -125,6 +125,7 @@ class _Walk:
 
     def _open(self, ast: Any) -> Quantifier:
         """Put fresh constants for the bound variables. `ForAll` becomes not-exists-not."""
+        self._check_nesting(ast)
         term = z3.QuantifierRef(ast, self.circuit.term.ctx)
         fresh = [z3.FreshConst(term.var_sort(i), "bound") for i in range(term.num_vars())]
         bound = [Variable(c, str(term.var_name(i)), "quantified constant") for i, c in enumerate(fresh)]
@@ -133,6 +134,29 @@ class _Walk:
         opened = Quantifier(bound, z3.Not(body) if term.is_forall() else body)
         self.circuit.quantifiers.append(opened)
         return opened
+
+    def _check_nesting(self, quantifier: Any) -> None:
+        context = self.context
+        level = [quantifier]
+        for _ in range(limits.MAX_QUANTIFIERS):
+            limits.check()
+            stack, level, seen = [api.Z3_get_quantifier_body(context, ast) for ast in level], [], set()
+            while stack:
+                ast = stack.pop()
+                if ast.value not in seen and ast.value not in self.done:
+                    seen.add(ast.value)
+                    kind = api.Z3_get_ast_kind(context, ast)
+                    if kind == z3.Z3_QUANTIFIER_AST:
+                        level.append(ast)
+                    elif kind == z3.Z3_APP_AST:
+                        count = api.Z3_get_app_num_args(context, ast)
+                        stack += [api.Z3_get_app_arg(context, ast, i) for i in range(count)]
+            if not level:
+                return
+        raise LimitExceeded(
+            f"{self.role} has more than {limits.MAX_QUANTIFIERS} quantifiers inside one another, which is "
+            "the limit; give one z3.Exists a list of constants"
+        )
 
     def _declaration(self, ast: Any) -> Declaration:
         if not api.Z3_is_app(self.context, ast):

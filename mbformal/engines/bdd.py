@@ -200,9 +200,9 @@ class Diagram(BooleanEngine):
     def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         if not Table.suits(self.task, total):
             return None
-        # A node made in each round costs about as much as a gate on some hundred rows of a table.
+        # A node made in each round costs about as much as some thousand cells of a table.
         made = (self.freed + self.manager.approx_num_inner_nodes()) // max(self.evaluated, 1)
-        if made < max(_LEAST_TO_LIST, total // 1024):
+        if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14):
             return None
         # Making the table costs a step for each node and column; the rounds so far must outweigh that.
         nodes = subset.node_count()

@@ -1,9 +1,7 @@
 """A projected model counter in a child process, since none can be limited or interrupted in ours."""
 
 import os
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +20,8 @@ def installed(projected: bool = False) -> list[str]:
 
 def _resident(pid: int) -> int:
     """The bytes that a process holds; 0 where the system does not tell."""
+    import subprocess
+
     try:
         if sys.platform == "linux":
             return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
@@ -33,6 +33,9 @@ def _resident(pid: int) -> int:
 
 def count_models(module: str, variables: int, clauses: Sequence[Sequence[int]], shown: Sequence[int]) -> int:
     """The assignments to the `shown` variables, at least one, that extend to a model of the clauses."""
+    import subprocess
+    import tempfile
+
     max_memory = limits.current().max_memory
     with tempfile.TemporaryDirectory(prefix="mbformal-") as folder:
         problem, answer = Path(folder, "problem.cnf"), Path(folder, "answer")

@@ -44,7 +44,7 @@ def formulas(name: str, value: Any) -> tuple[z3.BoolRef, ...]:
     terms = tuple(_term(name, item) for item in _listed(name, value) if item is not True)
     for term in terms:
         if not isinstance(term, z3.BoolRef) or (isinstance(term, z3.QuantifierRef) and term.is_lambda()):
-            raise InvalidInput(f"{name} must be Boolean, but holds a term of sort {term.sort()}")
+            raise InvalidInput(f"{name} must be Boolean, but holds a term of sort {term.sort().name()}")
     return terms
 
 
@@ -63,7 +63,7 @@ def _declared(argument: str, role: str, value: Any, taken: dict[str, str]) -> tu
         taken[name] = argument
         variable = Variable(term, name, role)
         if role in _SORTS and variable.kind not in _SORTS[role][0]:
-            raise InvalidInput(f"{variable} has sort {term.sort()}, but must be {_SORTS[role][1]}")
+            raise InvalidInput(f"{variable} has sort {term.sort().name()}, but must be {_SORTS[role][1]}")
         found.append(variable)
     return tuple(found)
 
@@ -121,7 +121,9 @@ class Problem:
             return None
         label = Variable(self.rule, "the label", "the label")
         if label.kind in ("real", "other"):
-            raise InvalidInput(f"rule has sort {self.rule.sort()}, but must be Bool, EnumSort, BitVec or Int")
+            raise InvalidInput(
+                f"rule has sort {self.rule.sort().name()}, but must be Bool, EnumSort, BitVec or Int"
+            )
         return label
 
     def _check_size(self, bits: int) -> None:
@@ -142,7 +144,7 @@ class Problem:
             rule = translate(self.rule, self._parameters | leaves((), inputs), "rule", "params or inputs")
         if self.cost is not None:
             if not z3.is_int(self.cost):
-                raise InvalidInput(f"cost has sort {self.cost.sort()}, but must be an Int")
+                raise InvalidInput(f"cost has sort {self.cost.sort().name()}, but must be an Int")
             check_divisions(translate(self.cost, self._parameters, "cost", "params"), "cost", where.term)
 
         check_divisions(where, "where")
