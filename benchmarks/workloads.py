@@ -201,6 +201,7 @@ SMALL = {
     "dnf": _sized("dnf", dnf_terms, dnf_stream, 20),
 }
 OTHERS = {
+    "conj6": conjunctions(6),
     "conj10000": conjunctions(10_000),
     "sparse2000": _sized("sparse", sparse_terms, sparse_stream, 2000),
     "parity": _sized("parity", parity_terms, parity_stream, 256),

@@ -1,0 +1,196 @@
+"""mbformal beside its peers. Prints Markdown tables, and fails if two contestants disagree on a count.
+
+    python benchmarks/run.py [--data FOLDER] [SECTION ...]
+
+FOLDER holds the UCI files agaricus-lepiota.data, monks-1.test, monks-3.test and tic-tac-toe.data.
+Without it, the sections "mushroom" and "mistakes" are left out.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from experts import TABLES
+from workloads import OTHERS, SMALL
+
+ROUNDS = 1000
+MUSHROOMS = 8124
+Row = list[object]
+
+
+@dataclass
+class Result:
+    rounds: int
+    seconds: float
+    peak: float
+    mistakes: list[list[object]]
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.peak:.0f} MiB"
+
+
+def race(
+    workload: str, name: str, rounds: int = ROUNDS, repeats: int = 5, cap: float | None = None
+) -> Result:
+    """The median of the repeats; with a `cap` in seconds, as far as the contestant got."""
+    script = Path(__file__).with_name("contestant.py")
+    command = [sys.executable, str(script), workload, name, str(rounds), str(repeats), str(mushroom_file())]
+    try:
+        output = subprocess.run(command, stdout=subprocess.PIPE, timeout=cap, check=True).stdout
+    except subprocess.TimeoutExpired as cut:
+        output = cut.stdout or b""
+    lines = [
+        line for line in output.splitlines(keepends=True) if line.startswith(b"{") and line.endswith(b"\n")
+    ]
+    return Result(**json.loads(lines[-1])) if lines else Result(0, 0, 0, [])
+
+
+def agreed(workload: str, first: Result, *others: Result) -> None:
+    for other in others:
+        if other.mistakes != [mistake for mistake in first.mistakes if mistake[0] < other.rounds]:
+            raise SystemExit(f"{workload}: the contestants disagree")
+
+
+def mushroom_file() -> Path:
+    return (ARGS.data or Path()) / "agaricus-lepiota.data"
+
+
+def small() -> Iterator[Row]:
+    yield ["Workload", "Mistakes", "mbformal", "Expert loop", "Ratio", "Reversed", "Shuffled"]
+    ratios = []
+    for name in SMALL:
+        ours, expert, *reordered = (race(name, who) for who in ("ours", "expert", "reversed", "shuffled"))
+        agreed(name, expert, ours, *reordered)
+        ratios.append(ours.seconds / expert.seconds)
+        slower = [f"{result.seconds / ours.seconds:.2f}" for result in reordered]
+        yield [name, len(ours.mistakes), ours, expert, f"{ratios[-1]:.2f}", *slower]
+    yield ["geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}", "", ""]
+
+
+def solvers() -> Iterator[Row]:
+    yield ["Workload", "mbformal", "Ganak each round", "Z3 enumeration", "NumPy table"]
+
+    def against(result: Result, ours: Result) -> str:
+        if not result.rounds:
+            return f"no round in {ARGS.cap:g} s"
+        ratio = f"{result.seconds / ours.seconds:.3g}×"
+        return (
+            f"{result}: {ratio}"
+            if result.rounds == ROUNDS
+            else f"{result.rounds} rounds in {result}: over {ratio}"
+        )
+
+    for name, workload in ({"conj6": OTHERS["conj6"]} | SMALL).items():
+        ours = race(name, "ours")
+        others = [race(name, who, cap=ARGS.cap) for who in ("ganak", "enumerate")]
+        others += [race(name, "table")] if workload.kind in TABLES else []
+        agreed(name, ours, *others)
+        yield [name, ours, *(against(other, ours) for other in others), ""][:5]
+
+
+def special() -> Iterator[Row]:
+    yield ["Workload", "Peer", "Mistakes", "mbformal", "Peer's time", "Ratio"]
+    for name, who, title, repeats in (
+        ("parity", "expert", "GF(2) loop", 5),
+        ("automaton", "table", "NumPy table", 5),
+        ("conj10000", "expert", "expert loop", 1),
+        ("sparse2000", "expert", "expert loop", 3),
+    ):
+        ours, peer = race(name, "ours", repeats=repeats), race(name, who, repeats=repeats)
+        agreed(name, peer, ours)
+        yield [name, title, len(ours.mistakes), ours, peer, f"{ours.seconds / peer.seconds:.2f}"]
+
+
+def growth() -> Iterator[Row]:
+    yield ["Workload", "1,000 rounds", "10× the rounds", "10× the features"]
+    wider = {"conj100": "conj1000", "conj1000": "conj10000", "sparse": "sparse2000"}
+    for name in SMALL:
+        base, longer = race(name, "ours"), race(name, "ours", 10 * ROUNDS, 3)
+        agreed(name, longer, base)
+        more = f"{race(wider[name], 'ours', repeats=1).seconds / base.seconds:.1f}×" if name in wider else ""
+        yield [name, base, f"{longer.seconds / base.seconds:.1f}×", more]
+
+
+def _command_line() -> Result:
+    options = "--no-header --label 1 --positive p --class decision_lists:length=7 --shuffle 0 --json"
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "mbformal", "learn", str(mushroom_file()), *options.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        summary = json.load(child.stdout)
+        usage = os.wait4(child.pid, 0)[2]
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    last = [None, hex(int(summary["final_count"]))]
+    return Result(summary["rounds"], time.perf_counter() - start, peak, [last] * summary["mistakes"])
+
+
+def mushroom() -> Iterator[Row]:
+    yield ["Contestant", "Mistakes", "Time and memory", "Times faster"]
+    expert, ours, command = (
+        *(race("mushroom", who, MUSHROOMS, 1) for who in ("expert", "ours")),
+        _command_line(),
+    )
+    agreed("mushroom", expert, ours)
+    if (len(command.mistakes), command.mistakes[-1][1]) != (len(expert.mistakes), expert.mistakes[-1][1]):
+        raise SystemExit("mushroom: the command disagrees with the expert loop")
+    for title, result in (("expert loop", expert), ("plain Z3", ours), ("`mbformal learn`", command)):
+        yield [title, len(result.mistakes), result, f"{expert.seconds / result.seconds:.1f}"]
+
+
+def mistakes() -> Iterator[Row]:
+    import rivals
+
+    yield ["Table", "Class", "Halving", "Its bound", "Passive-aggressive", "Perceptron", "Logistic"]
+    yield from rivals.rows(ARGS.data)
+
+
+def imports() -> Iterator[Row]:
+    yield ["Statement", "Milliseconds", "Ratio"]
+    statements = ["import z3, oxidd", "import mbformal", "from mbformal import Space, Halving, run"]
+    timed = "import time; start = time.perf_counter(); {}; print(time.perf_counter() - start)"
+    runs = [
+        [float(subprocess.check_output([sys.executable, "-c", timed.format(s)])) for s in statements]
+        for _ in range(15)
+    ]
+    medians = [median(column) for column in zip(*runs, strict=True)]
+    for statement, seconds in zip(statements, medians, strict=True):
+        yield [f"`{statement}`", f"{seconds * 1000:.0f}", f"{seconds / medians[0]:.2f}"]
+
+
+def show(title: str, rows: Iterable[Row]) -> None:
+    print(f"\n## {title}\n")
+    for number, row in enumerate(rows):
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+        if not number:
+            print("|---" * len(row) + "|")
+
+
+SECTIONS = {f.__name__: f for f in (small, solvers, special, growth, mushroom, mistakes, imports)}
+NEED_DATA = ("mushroom", "mistakes")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument(
+        "--cap", type=float, default=30, help="seconds for Ganak and enumeration (default 30)"
+    )
+    ARGS = parser.parse_args()
+    chosen = ARGS.sections or [name for name in SECTIONS if ARGS.data or name not in NEED_DATA]
+    for section in chosen:
+        if section not in SECTIONS or (section in NEED_DATA and not ARGS.data):
+            parser.error(
+                f"{section} needs --data" if section in SECTIONS else f"there is no section {section}"
+            )
+    for section in chosen:
+        show(section, SECTIONS[section]())
+        if section == "mistakes":
+            print("\nEach class was chosen knowing the data; River's learners have their default settings.")
