@@ -5,7 +5,7 @@ import warnings
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mbformal.cli import named_class
+from mbformal.cli import named_class, output
 from mbformal.errors import InvalidInput, shown
 from mbformal.formats import saved
 from mbformal.formats.cells import are_truths, is_missing
@@ -123,7 +123,7 @@ def _class_space(
     if chosen.takes_features:
         features = infer(survey, columns, forced, args.cuts)
         options["features"], notes.gaps = features.kinds, features.gaps
-        summary |= {kind: ", ".join(names) for kind, names in features.summary.items()}
+        summary |= {kind: output.wrapped(names) for kind, names in features.summary.items()}
     return chosen.space(**options)
 
 

@@ -13,6 +13,7 @@ from mbformal.cli.options import add_limits, at_least
 from mbformal.cli.progress import Progress
 from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, digits
 from mbformal.formats.examples import Row
+from mbformal.formats.features import FEWER_CUTS
 from mbformal.formats.saved import load
 from mbformal.formats.table import DELIMITERS, open_table
 from mbformal.game.run import Trace
@@ -157,6 +158,8 @@ def _no_fit(course: Course, error: Unrealizable, source: str, line: int) -> str:
         f"{source}, line {line}: no hypothesis fits the rows so far"
         f"{f' with at most {lies} wrong' if lies else ''}. A minimal conflict: {' and '.join(found)}. "
         f"If labels can be wrong, try --lies {lies + 1} or more; otherwise try a larger class"
+        + ", or more --cuts"
+        * (FEWER_CUTS in course.summary.get("numeric", ""))
     )
 
 

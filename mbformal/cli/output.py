@@ -27,6 +27,17 @@ def table(lines: Mapping[str, str]) -> str:
     return printable("\n".join(rows))
 
 
+def wrapped(names: list[str], width: int = 85) -> str:
+    """Names with commas between them, in lines of about `width` characters."""
+    lines: list[str] = []
+    for name in names:
+        if lines and len(lines[-1]) + len(name) < width:
+            lines[-1] += f", {name}"
+        else:
+            lines.append(name)
+    return ",\n".join(lines)
+
+
 def size(count: int) -> str:
     """A count in full and, where that is hard to read, as a power of two."""
     return digits(count) + (f" (2^{math.log2(count):.1f})" if count >= 10_000 else "")

@@ -6,6 +6,7 @@ from typing import Any
 import z3
 
 from mbformal.circuit.solver import disjunction
+from mbformal.classes.builder import negation
 from mbformal.errors import InvalidInput
 from mbformal.formats.dimacs import Dimacs, parse_dimacs
 from mbformal.formats.smtlib import parse_smtlib
@@ -50,14 +51,15 @@ def parse_space(text: str, source: str, **options: Any) -> Space:
 
 
 def _arguments(cnf: Dimacs) -> dict[str, Any]:
-    variables = {number: z3.Bool(name) for number, name in enumerate(cnf.names, 1)}
+    sort = z3.BoolSort()
+    variables = {number: z3.Const(name, sort) for number, name in enumerate(cnf.names, 1)}
     literals = dict(variables)
     clauses = []
     for clause in cnf.clauses:
         check()
         for literal in clause:
             if literal not in literals:
-                literals[literal] = z3.Not(variables[-literal])
+                literals[literal] = negation(variables[-literal])
         clauses.append(disjunction([literals[literal] for literal in clause]))
     counted = variables if cnf.shown is None else set(cnf.shown)
     return {

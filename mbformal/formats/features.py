@@ -12,6 +12,7 @@ from mbformal.formats.cells import are_truths, is_missing, is_number, number, sp
 from mbformal.formats.survey import MAX_DISTINCT, Survey, category_key
 
 EMPTY = "(empty)"
+FEWER_CUTS = "cuts, fewer than it has values"
 MOST_NUMERIC_CATEGORIES = 12
 
 
@@ -102,7 +103,7 @@ def _add_numeric(features: Features, survey: Survey, index: int, most_cuts: int)
     if len(cuts) > most_cuts or not survey.is_whole(index):
         taken = min(most_cuts, len(cuts))
         cuts = [cuts[(2 * step + 1) * len(cuts) // (2 * taken)] for step in range(taken)]
-        remark = f"{taken} cuts, fewer than it has values"
+        remark = f"{taken} {FEWER_CUTS}"
     features.add(name, Cuts([int(cut) if cut == int(cut) else cut for cut in cuts]))
     if any(map(is_missing, survey.cells[index])):
         features.gaps[name] = int(values[-1]) + 1

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from mbformal.errors import InvalidInput, shown
-from mbformal.limits import check
+from mbformal.errors import InvalidInput, LimitExceeded, shown
+from mbformal.limits import MAX_BITS, check
 
 Tokens = list[str]
 
@@ -72,6 +72,9 @@ def symbol(item: Tokens) -> str:
 
 def inert(token: str) -> str:
     """A token as Z3 may see it: one that its scanner splits as ours does, and never a string or an option."""
+    # Z3 reads a numeral in quadratic time. This length holds the widest bit-vector in binary.
+    if len(token) > MAX_BITS + 2:
+        raise LimitExceeded(f"a number or name is longer than the limit of {MAX_BITS:,} characters")
     if _PLAIN.fullmatch(token) or token in _ATTRIBUTES:
         return token
     if not token.isascii() and token.isprintable() and not {*token} & {*'|\\"#:'}:

@@ -59,6 +59,7 @@ class _Reader:
         self.origins: list[int] = []  # for each line that Z3 sees, the line of the file
         self.assertions = 0
         self.names: set[str] = set()
+        self.depths: dict[str, int] = {}  # of each definition, with those that it uses written out
         self.constants: list[str] = []
         self.projection: dict[str, int] | None = None
         self.enums: dict[str, list[str]] = {}
@@ -97,16 +98,19 @@ class _Reader:
             raise InvalidInput(f"an assertion inside {head}; is a parenthesis missing?")
 
     def keep(self, tokens: Tokens) -> None:
-        depth = 0
+        depth = deepest = 0
         for token in tokens:
             depth += (token == "(") - (token == ")")
-            if depth > MAX_DEPTH:
+            deepest = max(deepest, depth + self.depths.get(token.strip("|"), 0))
+            if deepest > MAX_DEPTH:
                 raise LimitExceeded(
                     f"a term is nested deeper than the limit of {MAX_DEPTH:,}; split it into several"
                 )
             if token.strip("|") in _RESERVED:
                 raise InvalidInput(f"{token} inside {tokens[0]}; is a parenthesis missing?")
         self.emit(f"({' '.join(map(inert, tokens))})")
+        if tokens[0] in _DEFINITIONS and tokens[1:]:
+            self.depths[tokens[1].strip("|")] = deepest
 
     def emit(self, command: str) -> None:
         self.kept.append(command)

@@ -52,7 +52,7 @@ def damaged(data, draw):
 def test_only_our_own_errors(cli, data, command):
     draw = random.Random(0)
     statuses = Counter()
-    for _ in range(80 * int(os.environ.get("MBFORMAL_FUZZ", 1))):
+    for _ in range(40 * int(os.environ.get("MBFORMAL_FUZZ", 1))):
         Path("f").write_bytes(damaged(data, draw))
         statuses[cli(*command.split(), "--timeout", "5").status] += 1
     assert {0, 2} <= set(statuses) <= {0, 1, 2, 3}

@@ -259,6 +259,11 @@ def test_a_damaged_file_is_never_overwritten(cli):
             assert Path("run.json").read_text() == damaged
 
 
+def test_a_saved_run_verifies(cli):
+    cli("learn", write("t.csv", ROWS), *LEARN, "--save", "run.json")
+    assert cli("verify", "run.json").status == 0
+
+
 def test_a_learner_saved_in_python_resumes(cli):
     mb.save(mb.Halving(mb.classes.conjunctions({"sky": SKIES, "wind": WINDS, "warm": bool})), "run.json")
     result = cli("learn", write("t.csv", ROWS), *LEARN[:4], "--json", "--resume", "run.json")

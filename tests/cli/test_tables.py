@@ -218,6 +218,11 @@ def test_more_than_twelve_numbers_get_cuts_unless_overridden(learn):
     )
 
 
+def test_no_fit_with_too_few_cuts_says_so(learn):
+    result = learn(numbers(range(2, 15)), "--cuts", "1")
+    assert (result.status, result.err.endswith("or more --cuts\n")) == (1, True)
+
+
 def test_categorical_keeps_spellings_apart(learn):
     table = "gene,good\nAa,1\naa,0\nAA,0\n"
     assert learn(table).status == 1

@@ -177,6 +177,16 @@ def test_nesting_is_counted_up_to_the_limit_and_refused_past_it():
     assert count(nested(5000)) == 2
     with pytest.raises(mb.LimitExceeded, match=f"line 3: .*nested deeper than the limit of {MAX_DEPTH:,}"):
         count(nested(200_000))
+    chain = "".join(
+        f"(define-const d{i + 1} Bool (not (not (not (not d{i})))))" for i in range(MAX_DEPTH // 4 + 1)
+    )
+    with pytest.raises(mb.LimitExceeded, match=r"line 1: .*nested deeper"):
+        count("(declare-const d0 Bool)" + chain)
+
+
+def test_a_numeral_of_a_million_digits_is_refused():
+    with pytest.raises(mb.LimitExceeded, match="longer than the limit"):
+        count(f"(declare-const i Int)(assert (<= 0 i {'9' * 10**6}))")
 
 
 @pytest.mark.parametrize(
