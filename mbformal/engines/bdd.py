@@ -20,7 +20,7 @@ from mbformal.engines.background import on_thread, wait_for
 from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.protocol import Engine, Outgrown, Subset, Task, spelled
 from mbformal.engines.table import Table, table_of
-from mbformal.engines.weights import BYTES_PER_WEIGHT, Weights
+from mbformal.engines.weights import BYTES_PER_WEIGHT, Poll, Weights
 from mbformal.errors import LimitExceeded
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ _TINY = 2**12
 _SHALLOW = 2_500
 _STACK_PER_LEVEL = 1024
 _LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
-_LEAST_TO_WEIGH = 20_000
+_LEAST_TO_WEIGH = 100_000
 
 
 def _manager(nodes: int) -> BCDDManager:
@@ -79,6 +79,7 @@ class _Voting:
     rounds: int = 0
     nodes: int = 0
     credit: int = 0
+    poll: Poll | None = None
 
 
 class Diagram(BooleanEngine):
@@ -160,7 +161,7 @@ class Diagram(BooleanEngine):
         limits.check()
         for thread in crowded:
             wait_for(thread)
-        self.weights = Weights(self.manager)
+        self.weights, self.voting = Weights(self.manager), _Voting(None, 0)
         self._collect()
         if crowded or before - self.live > self.capacity // 16:
             try:
@@ -189,9 +190,11 @@ class Diagram(BooleanEngine):
         room = self.task.max_memory // 4 // (BYTES_PER_WEIGHT + len(self.order) // 8)
         if not _LEAST_TO_WEIGH <= voting.nodes <= room:
             return None
-        if subset not in self.weights and len(self.weights) + voting.nodes // 2 > min(room, 4 * voting.nodes):
-            self.weights = Weights(self.manager)
-        leader = self.weights.leader(subset, self.prediction(instance), voting.nodes // 5)
+        if voting.poll is None:
+            if len(self.weights) + voting.nodes // 2 > min(room, 4 * voting.nodes):
+                self.weights = Weights(self.manager)
+            voting.poll = Poll(subset, self.weights)
+        leader = voting.poll.leader(self.prediction(instance), voting.nodes // 3)
         voting.credit += 1 if leader is not None else -1
         if voting.credit < -2:  # votes here are too close for this to pay
             voting.wait = 2 * voting.rounds
