@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import TypeVar
 
@@ -18,9 +17,10 @@ from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra
 from mbformal.engines.background import on_thread, wait_for
 from mbformal.engines.boolean import BooleanEngine
+from mbformal.engines.facts import Example
 from mbformal.engines.protocol import Engine, Outgrown, Subset, Task, spelled
+from mbformal.engines.shortcut import Shortcut
 from mbformal.engines.table import Table, table_of
-from mbformal.engines.weights import BYTES_PER_WEIGHT, Poll, Weights
 from mbformal.errors import LimitExceeded
 
 T = TypeVar("T")
@@ -35,7 +35,6 @@ _TINY = 2**12
 _SHALLOW = 2_500
 _STACK_PER_LEVEL = 1024
 _LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
-_LEAST_TO_WEIGH = 100_000
 
 
 def _manager(nodes: int) -> BCDDManager:
@@ -68,18 +67,6 @@ def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
     if not bits:
         return body
     return body.exists(reduce(operator.and_, sorted(bits, key=lambda bit: -(bit.node_level() or 0))))
-
-
-@dataclass
-class _Voting:
-    """The set whose majorities are being asked for, and how the shortcut has fared on it."""
-
-    alive: BCDDFunction | None
-    wait: int  # rounds to count in full first
-    rounds: int = 0
-    nodes: int = 0
-    credit: int = 0
-    poll: Poll | None = None
 
 
 class Diagram(BooleanEngine):
@@ -119,8 +106,7 @@ class Diagram(BooleanEngine):
         self.live = self.freed = 0
         self.collect_at = self._slack()
         self.abandoned: list[threading.Thread] = []
-        self.weights = Weights(manager)
-        self.voting = _Voting(None, 0)
+        self.shortcut = Shortcut(manager, task.max_memory)
         self.quick = self.small and len(order) <= _SHALLOW
         self.has_shortcut = not self.small and task.label is not None and task.label.kind == "bool"
 
@@ -129,7 +115,7 @@ class Diagram(BooleanEngine):
 
     def _collect(self) -> None:
         if not self.has_shortcut or self.live > self.capacity // 4:
-            self.weights = Weights(self.manager)
+            self.shortcut.forget()
         self.freed += self.manager.gc()
         self.live = self.manager.num_inner_nodes()
         self.collect_at = self.manager.approx_num_inner_nodes() + self._slack()
@@ -161,7 +147,7 @@ class Diagram(BooleanEngine):
         limits.check()
         for thread in crowded:
             wait_for(thread)
-        self.weights, self.voting = Weights(self.manager), _Voting(None, 0)
+        self.shortcut.forget()
         self._collect()
         if crowded or before - self.live > self.capacity // 16:
             try:
@@ -172,6 +158,8 @@ class Diagram(BooleanEngine):
 
     def count(self, subset: Subset) -> int:
         width = len(self.order)
+        if poll := self.shortcut.poll(subset):
+            return poll.root.weight >> width - len(self.levels)
         # While it counts, OxiDD holds an integer of up to that many bits for each node.
         room = self.task.max_memory * 8 // max(width, 1)
         if width > 256 and self.manager.approx_num_inner_nodes() > room and subset.node_count() > room:
@@ -179,26 +167,13 @@ class Diagram(BooleanEngine):
         return subset.sat_count(width) >> width - len(self.levels)
 
     def leader(self, subset: Subset, total: int, instance: Instance) -> int | None:
-        voting = self.voting
-        if voting.alive is not subset:
-            # Weighing the nodes costs about three counts, so it waits for a set that is likely to last.
-            voting = self.voting = _Voting(subset, 0 if voting.rounds > 2 else 2)
-        voting.rounds += 1
-        if voting.rounds <= voting.wait:
-            return None
-        voting.nodes = voting.nodes or subset.node_count()
-        room = self.task.max_memory // 4 // (BYTES_PER_WEIGHT + len(self.order) // 8)
-        if not _LEAST_TO_WEIGH <= voting.nodes <= room:
-            return None
-        if voting.poll is None:
-            if len(self.weights) + voting.nodes // 2 > min(room, 4 * voting.nodes):
-                self.weights = Weights(self.manager)
-            voting.poll = Poll(subset, self.weights)
-        leader = voting.poll.leader(self.prediction(instance), voting.nodes // 3)
-        voting.credit += 1 if leader is not None else -1
-        if voting.credit < -2:  # votes here are too close for this to pay
-            voting.wait = 2 * voting.rounds
-        return leader
+        return self.shortcut.leader(subset, self.prediction(instance))
+
+    def answering(self, subset: Subset, example: Example) -> Subset:
+        kept = super().answering(subset, example)
+        if subset is self.shortcut.alive and kept is not subset:
+            self.shortcut.follow(kept)
+        return kept
 
     def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         if not Table.suits(self.task, total):
@@ -217,12 +192,12 @@ class Diagram(BooleanEngine):
     def row(self, subset: Subset, index: int) -> Row:
         """Rows are in lexicographic order of their bits, top level first."""
         bits = []
-        node = subset
+        node, weights = subset, self.shortcut.weights
         shift = len(self.order) - len(self.levels)
         for level in self.levels:
             high, low = node.cofactors() if node.node_level() == level else (node, node)
             shift += 1
-            zeros = self.weights.weigh(low) >> shift
+            zeros = weights.weigh(low) >> shift
             bits.append(int(index >= zeros))
             node, index = (high, index - zeros) if bits[-1] else (low, index)
         return spelled(self.task.params, self.places, bits)

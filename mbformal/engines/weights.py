@@ -7,7 +7,6 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from mbformal import limits
 from mbformal.circuit.nodes import building
 
-BYTES_PER_WEIGHT = 200
 _DEEPEST = 150
 
 
