@@ -23,6 +23,8 @@ def check_writable(path: str, option: str) -> None:
     target = Path(path)
     if target.is_dir():
         raise InvalidInput(f"{option}: {path} is a folder")
+    if target.exists() and not target.is_file():
+        raise InvalidInput(f"{option}: {path} is not an ordinary file")
     if not target.parent.is_dir():
         raise InvalidInput(f"{option}: there is no folder {target.parent}")
     if not os.access(target if target.exists() else target.parent, os.W_OK):

@@ -22,7 +22,7 @@ _NUMBERS = {
 }
 _LONGEST_NUMBER = 400
 # What word processors and East Asian keyboards put in place of ASCII.
-_PLAIN = str.maketrans("‘’“”–—−０１２３４５６７８９．，－＋", "''\"\"---0123456789.,-+")
+_PLAIN = str.maketrans("‘’“”–—−", "''\"\"---") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _ACCOUNTING_MINUS = re.compile(r"\(([^-+()]+)\)|([^-+]+)-")
 
 
@@ -75,4 +75,4 @@ def meaning(cell: str, mark: str) -> tuple[int, Decimal, str]:
     value = number(cell, mark)
     if value is not None:
         return 0, value, split_unit(cell)[1]
-    return 1, Decimal(0), cell.casefold().translate(_PLAIN)
+    return 1, Decimal(0), cell.casefold().translate(_PLAIN).removesuffix(".") or cell

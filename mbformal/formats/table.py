@@ -61,7 +61,7 @@ class Table:
         names = self._header + [""] * (width - len(self._header))
         self.names = [name or f"column{number}" for number, name in enumerate(names, 1)]
         self.unnamed = {index for index, name in enumerate(names) if header and not name}
-        self._check_first_row(sample[start:], known)
+        self._check_first_rows(sample[start:], known)
 
     def column(self, reference: str, option: str) -> int:
         """The index of the column that a user gave by name or by 1-based number."""
@@ -197,24 +197,34 @@ class Table:
                 return naming[0]
         return default
 
-    def _check_first_row(self, sample: list[Row], known: str) -> None:
+    def _check_first_rows(self, sample: list[Row], known: str) -> None:
         """A header taken for data, or data for a header, would otherwise go unnoticed."""
-        (line, first), rest = sample[0], [cells for _, cells in sample[1:] if cells != sample[0][1]]
-        columns = [set(column) for column in zip(*(c for c in rest if len(c) == len(first)), strict=True)]
-        like_data = [
-            cell in column or (is_number(cell) and any(map(is_number, column)))
-            for cell, column in zip(first, columns, strict=False)
-            if cell
-        ]
-        if not self.has_header:
-            if len(rest) > 3 and like_data and not any(like_data):
-                message = "this row looks like a header; if it is, leave out --no-header"
-                warnings.warn(f"{self.source}, line {line}: {message}", stacklevel=2)
-        elif 2 * sum(like_data) > len(like_data) and not _could_be_names(self._header, known):
-            raise InvalidInput(
-                f"{self.source}, line {line}: this row looks like data, not like names of columns. "
-                "Pass --no-header or, if it is the header, give --label by name"
-            )
+        if self.has_header:
+            like_data = _like_the_rest(sample)
+            if 2 * sum(like_data) > len(like_data) and not _could_be_names(self._header, known):
+                raise InvalidInput(
+                    f"{self.source}, line {sample[0][0]}: this row looks like data, not like names of "
+                    "columns. Pass --no-header or, if it is the header, give --label by name"
+                )
+        body = sample[self.has_header :]
+        if len(body) > 8 and not any(_like_the_rest(body)) and any(_like_the_rest(body[1:])):
+            remedy = "give --label by its name there" if self.has_header else "leave out --no-header"
+            message = f"this row looks like a header; if it is, {remedy}"
+            warnings.warn(f"{self.source}, line {body[0][0]}: {message}", stacklevel=2)
+
+
+def _like_the_rest(rows: list[Row]) -> list[bool]:
+    """For each filled cell of the first row, whether it could be one more value of its column."""
+    first = rows[0][1]
+    rest = [cells for _, cells in rows[1:] if len(cells) == len(first)]
+    repeats = rest.count(first)
+    # A header may be repeated where files were joined. In a table of few values, so is every row.
+    columns = zip(*(cells for cells in rest if cells != first or 10 * repeats > len(rest)), strict=True)
+    return [
+        cell in column or (is_number(cell) and any(map(is_number, column)))
+        for cell, column in zip(first, columns, strict=False)
+        if cell
+    ]
 
 
 def listed(values: list[str], most: int = 12) -> str:

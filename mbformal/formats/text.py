@@ -57,6 +57,8 @@ def open_text(path: Path, limit: int) -> Iterator[IO[str]]:
     It reads a temporary copy, so that a pipe can be read twice and every pass sees the same text.
     """
     name = name_of(path)
+    if os.fspath(path) == "-" and not hasattr(sys.stdin, "buffer"):
+        raise InvalidInput("cannot read standard input: it is closed")
     with contextlib.ExitStack() as stack:
         try:
             source = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open(path, "rb"))

@@ -171,6 +171,12 @@ def test_a_header_taken_for_data_is_pointed_out(learn):
     assert "line 1: this row looks like a header" in result.err
 
 
+def test_a_title_as_wide_as_the_table_is_pointed_out_or_skipped(learn):
+    table = "Fruit,from,the,market\n" + text()
+    assert "line 2: this row looks like a header" in learn(table, "--positive", "True", label="4").err
+    assert learn(table).json.items() >= EXPECTED.items()
+
+
 def numbers(cells):
     return text([["n", "good"], *([cell, str(at < 5)] for at, cell in enumerate(cells))], delimiter=";")
 
@@ -227,7 +233,7 @@ def test_categorical_keeps_spellings_apart(learn):
     table = "gene,good\nAa,1\naa,0\nAA,0\n"
     assert learn(table).status == 1
     assert learn(table, "--categorical", "gene").json["rule"] == "gene = Aa"
-    assert learn("place,good\nl'Est,1\nl’Est,1\nNord,0\n").json["initial_count"] == "4"
+    assert learn("place,good\nl'Est,1\nl’Est,1\nｌ'Ｅst.,1\nNord,0\n").json["initial_count"] == "4"
 
 
 def test_gaps_in_numbers_are_a_value_of_their_own(learn):
