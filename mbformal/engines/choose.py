@@ -36,6 +36,7 @@ class Chooser:
         self.name = wanted if wanted != "auto" else "enumerate" if unsupported else "bdd"
         self._first: Engine | None = None
         self._grown: weakref.ref[Engine] | None = None  # weak, so that its memory goes with its last space
+        self._ranking: list[tuple[int, Order]] | None = None
         self._pid = os.getpid()
 
     def _orders(self) -> Iterator[Order]:
@@ -78,7 +79,9 @@ class Chooser:
             del grown
         searching = self.wanted == "auto" and bool(counter.installed())
         if not (searching and self.task.rule is None and is_large_cnf(self.task)):
-            ranked = self._ranked(trial)
+            if self._ranking is None or large is not None:
+                self._ranking = self._ranked(trial)
+            ranked = self._ranking
             if not (searching and not ranked[0][0] and is_large_cnf(self.task)):
                 untried = [order for _, order in ranked if order != large]
                 for order in untried[: _LARGE_TRIES - (large is not None)]:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import z3
 
-from mbformal.circuit.solver import disjunction
 from mbformal.engines.facts import Example
 from mbformal.learners.protocol import flag, starting_count
 from mbformal.space.conflict import unrealizable
@@ -81,8 +80,4 @@ class Con:
 
 
 def _other_than(hypothesis: Hypothesis) -> z3.BoolRef:
-    values = zip(hypothesis._space._problem.variables, hypothesis._row, strict=True)
-    return disjunction(
-        (z3.Not(v.term) if code else v.term) if v.kind == "bool" else v.term != v.constant(code)
-        for v, code in values
-    )
+    return z3.Not(hypothesis._formula())

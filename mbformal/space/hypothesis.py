@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
+import z3
+
 from mbformal.circuit.evaluate import Evaluator, bit_sets
+from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.engines.enumerate import plugged, value_of
 from mbformal.errors import digits
@@ -71,6 +74,14 @@ class Hypothesis:
             return sum(bit << i for i, bit in enumerate(low)) - (sign << len(low))
 
         return number
+
+    def _formula(self) -> z3.BoolRef:
+        """That the parameters have this hypothesis's values."""
+        with self._space._problem.budget():
+            return conjunction(
+                (v.term if code else z3.Not(v.term)) if v.kind == "bool" else v.term == v.constant(code)
+                for v, code in zip(self._space._problem.variables, self._row, strict=True)
+            )
 
     def __call__(self, x: Any) -> Any:
         space = self._space

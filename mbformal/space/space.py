@@ -177,6 +177,14 @@ class Space:
                 return
             yield Hypothesis(self, row)
 
+    def __contains__(self, hypothesis: object) -> bool:
+        """Whether this space holds a hypothesis with the same rule and parameters, without listing."""
+        if not isinstance(hypothesis, Hypothesis):
+            return False
+        if {p.get_id() for p in self.params} != {p.get_id() for p in hypothesis._space.params}:
+            return False
+        return hypothesis in list(self.restrict(hypothesis._formula()))
+
     def __repr__(self) -> str:
         return f"<Space of {len(self.params)} parameters and {len(self.inputs)} inputs>"
 

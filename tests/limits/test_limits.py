@@ -245,3 +245,11 @@ def test_importing_loads_no_optional_library():
         print([m for m in ("sympy", "matplotlib", "river", "numpy", "hypothesis") if m in sys.modules])
     """)
     assert child.communicate()[0] == "[]\n"
+
+
+def test_membership_needs_no_listing():
+    space = interval()
+    inside = space.given(7, True).sample(0)
+    assert inside in space and inside in interval().given(7, True)
+    assert inside not in space.given(7, False)
+    assert inside not in mb.classes.thresholds(5) and "text" not in space
