@@ -11,6 +11,8 @@ Order = tuple[tuple[Variable, int], ...]
 
 # Words up to this wide go one after another: a diagram can afford to remember such a value.
 _NARROW = 8
+_EFFORT = 500_000
+_LINKS = 64
 
 
 def _related(nodes: Sequence[Node], narrow: int) -> dict[Variable, Variable]:
@@ -71,18 +73,55 @@ def _by_input(rule: Sequence[Node], first: Sequence[Variable]) -> list[Variable]
     return _merged([variable for group in groups.values() for variable in group], first)
 
 
-def _by_gravity(where: Node, start: Sequence[Variable]) -> list[Variable]:
-    """The FORCE heuristic: move each variable to the mean centre of its constraints, and repeat."""
+def _constraints(where: Node) -> list[list[Variable]]:
+    """The variables of each part of `where` that links some, as far as that is quick to find."""
     edges = []
     work = 0
     for part in conjuncts(where)[0]:
         nodes = walk(part)
         work += len(nodes)
-        if work > 500_000:
+        if work > _EFFORT:
             break
         if len(edge := variables(nodes)) > 1:
             edges.append(edge)
-    sequence = list(start)
+    return edges
+
+
+def _by_dissection(edges: list[list[Variable]], start: Sequence[Variable]) -> list[Variable]:
+    """The most linked variable first, then each group that is left without it, in the same way."""
+    place = {variable: i for i, variable in enumerate(start)}
+    linked: list[set[int]] = [set() for _ in start]
+    for edge in edges:
+        members = [place[variable] for variable in edge[:_LINKS]]
+        for i in members:
+            linked[i].update(members)
+    sequence: list[int] = []
+    work = 0
+    groups = [set(range(len(start)))]
+    while groups:
+        limits.check()
+        rest = groups.pop()
+        work += len(rest)
+        if len(rest) < 3 or work > _EFFORT:
+            sequence += sorted(rest)
+            continue
+        sequence.append(max(sorted(rest), key=lambda i: len(linked[i] & rest)))
+        rest.remove(sequence[-1])
+        for seed in sorted(rest, reverse=True):
+            if seed in rest:
+                rest.remove(seed)
+                group = [seed]
+                for i in group:
+                    group += (new := linked[i] & rest)
+                    rest -= new
+                groups.append(set(group))
+    return [start[i] for i in sequence]
+
+
+def _by_gravity(where: Node, start: Sequence[Variable]) -> list[Variable]:
+    """The FORCE heuristic: move each variable to the mean centre of its constraints, and repeat."""
+    edges = _constraints(where)
+    sequence = _by_dissection(edges, start)
     for _ in range(30):
         limits.check()
         place = {variable: i for i, variable in enumerate(sequence)}

@@ -253,3 +253,10 @@ def test_membership_needs_no_listing():
     assert inside in space and inside in interval().given(7, True)
     assert inside not in space.given(7, False)
     assert inside not in mb.classes.thresholds(5) and "text" not in space
+
+
+def test_a_feature_model_gets_an_order_from_its_constraints():
+    """Forty options, each needed by five others, with the clauses in no helpful order."""
+    parents, children = z3.BoolVector("parent", 40), z3.BoolVector("child", 200)
+    where = [z3.Implies(child, parents[i % 40]) for i, child in enumerate(children)]
+    assert mb.Space(children + parents, where=where, engine="bdd").count() == (2**5 + 1) ** 40
