@@ -65,7 +65,7 @@ class Search:
         self._inputs, self._instances, self._votes, self._draw = inputs, instances, votes, draw
         self._labels, self._effort, self._chance = labels, effort, chance
         self._seen: dict[Instance, Split] = {}
-        self._bisected: set[frozenset[Instance]] = set()
+        self._walks: list[set[Instance]] = []
 
     def best(self, hints: Sequence[Instance], witness: Callable[[], Instance | None]) -> Instance | None:
         """The most even instance found. If none divides the survivors, `witness` has the last word."""
@@ -89,9 +89,13 @@ class Search:
         return self._leader().instance
 
     def _start(self, hints: Sequence[Instance]) -> None:
-        for wish in itertools.chain(hints, self._few() or [self._random(), self._random()]):
+        for wish in self._few() or hints:
             self._try(wish, ())
         self._bisect()
+        for _ in range(2):
+            if not (self._seen and self._within(self._leader(), _GOOD)):
+                self._try(self._random(), ())
+                self._bisect()
 
     def _improve(self) -> None:
         for _ in range(0 if self._few() else _ROUNDS):
@@ -107,15 +111,15 @@ class Search:
         """Walk between the most even instances that have different majorities."""
         ranked = sorted(self._seen.values(), key=lambda split: split.unevenness)
         for one, other in itertools.combinations(ranked, 2):
-            ends = frozenset((one.instance, other.instance))
-            if one.majority != other.majority and ends not in self._bisected:
-                self._bisected.add(ends)
-                # One walk may close in on a point where the vote jumps; it must leave effort for other steps.
-                stop = len(self._seen) + self._effort // 4
-                while len(self._seen) < stop and not self._within(self._leader(), _EVEN):
+            ends = {one.instance, other.instance}
+            if one.majority != other.majority and not any(ends <= walk for walk in self._walks):
+                self._walks.append(ends)
+                # A walk may close in on a point where the vote jumps; it must leave effort for other steps.
+                while len(ends) < self._effort // 4 and not self._within(self._leader(), _EVEN):
                     middle = self._middle(one.instance, other.instance)
                     if middle is None:
                         break
+                    ends.add(middle.instance)
                     one, other = (middle, other) if middle.majority == one.majority else (one, middle)
                 return
 
