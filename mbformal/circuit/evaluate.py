@@ -13,7 +13,7 @@ from math import floor
 from typing import Any
 
 from mbformal import limits
-from mbformal.circuit.memo import Run, by_value, by_values, once, once_a_round
+from mbformal.circuit.memo import Run, by_gaps, by_value, by_values, compared_with, once, once_a_round
 from mbformal.circuit.nodes import FANS, NO_INPUT, Node, building, walk
 from mbformal.circuit.ratios import Ratios
 from mbformal.circuit.sorts import Instance, Variable
@@ -58,6 +58,7 @@ class Evaluator:
         self.algebra, self.bits, self.levels = algebra, bits, levels or {}
         self.words = Words(algebra)
         self.ratios = Ratios(self.words)
+        self.inputs = inputs
         self.small = {i: v.size for i, v in enumerate(inputs) if v.size is not None and v.size <= SMALL_INPUT}
 
     def number(self, variable: Variable) -> Number:
@@ -72,11 +73,19 @@ class Evaluator:
 
     def function(self, root: Node) -> Callable[[Instance], Any]:
         """The root's value for an instance: a bit if it is Boolean, else a number."""
-        return self.functions([root])[0][0]
+        cuts = compared_with(walk(root), self.small) if len(self.small) < len(self.inputs) else {}
+        sizes = {position: 2 * len(constants) + 1 for position, constants in cuts.items()}
+        evaluate = self.functions([root], self.small | sizes)[0][0]
+        return by_gaps(evaluate, cuts) if cuts else evaluate
 
     @building()
-    def functions(self, roots: Sequence[Node]) -> list[tuple[Callable[[Instance], Any], int]]:
-        """As `function`, sharing work, and with the level of each root's topmost variable."""
+    def functions(
+        self, roots: Sequence[Node], small: Mapping[int, int] | None = None
+    ) -> list[tuple[Callable[[Instance], Any], int]]:
+        """As `function`, sharing work, and with the level of each root's topmost variable.
+
+        `small` gives the number of values of each input by which results are to be remembered.
+        """
         seen: set[Node] = set()
         parts = [walk(root, seen=seen) for root in roots]
         uses = Counter(roots)
@@ -88,7 +97,7 @@ class Evaluator:
                     if arg.reads != node.reads:
                         kept.add(arg)
         kept.update(root for root in roots if root.reads != NO_INPUT or len(roots) == 1)
-        build = _Build(self)
+        build = _Build(self, small or {})
         functions = []
         for root, part in zip(roots, parts, strict=True):
             limits.check()
@@ -99,8 +108,8 @@ class Evaluator:
 
 
 class _Build:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self.evaluator, self.algebra = evaluator, evaluator.algebra
+    def __init__(self, evaluator: Evaluator, small: Mapping[int, int]) -> None:
+        self.evaluator, self.algebra, self.small = evaluator, evaluator.algebra, small
         self.runs: dict[Node, Run] = {}
         self.tabled: set[Node] = set()
         self.tops: dict[Node, int] = {}
@@ -123,7 +132,7 @@ class _Build:
         if shared or kept or stop:
             if node.reads == NO_INPUT:
                 run = once(run)
-            elif node.reads in self.evaluator.small and (kept or stop):
+            elif node.reads in self.small and (kept or stop):
                 run = by_value(run, node.reads)
                 self.tabled.add(node)
             elif shared or stop:
@@ -230,7 +239,7 @@ class _Build:
         if len(tabled) > 3:
             rest = set(args).difference(tabled)
             positions = [arg.reads for arg in tabled]
-            size = max(map(self.evaluator.small.__getitem__, positions))
+            size = max(map(self.small.__getitem__, positions))
             chunked = by_values([self.runs[arg] for arg in tabled], positions, size, join)
             runs = [chunked, *(self._symbolic(arg) for arg in args if arg in rest)]
         else:

@@ -1,6 +1,7 @@
 """Wrappers that keep a node's closure from computing the same value again."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import reduce
 from operator import itemgetter
 from typing import Any
@@ -14,6 +15,36 @@ Run = Callable[[Instance, dict[Node, Any]], Any]
 
 # More joins would be saved by longer chunks, but each combination has to be met once first.
 _COMBINATIONS = 64
+
+
+def compared_with(nodes: Iterable[Node], skip: Container[int]) -> dict[int, list[Any]]:
+    """For each input that is only ever compared with constants, those constants in order."""
+    constants: dict[int, set[Any]] = {}
+    otherwise: set[int] = set()
+    for node in nodes:
+        for arg in node.args:
+            if arg.op == "input" and arg.data not in skip:
+                other = node.args[0] if arg is node.args[-1] else node.args[-1]
+                if node.op in ("le", "eq", "rle", "req") and other.op == "const":
+                    constants.setdefault(arg.data, set()).add(other.data)
+                else:
+                    otherwise.add(arg.data)
+    return {i: sorted(found) for i, found in constants.items() if i not in otherwise}
+
+
+def by_gaps(compute: Callable[[Instance], Any], cuts: dict[int, list[Any]]) -> Callable[[Instance], Any]:
+    """Puts one value for all that lie between the same two constants, so that `by_value` pays."""
+    first: dict[tuple[int, int], Any] = {}
+
+    def run(x: Instance) -> Any:
+        alike = list(x)
+        for position, constants in cuts.items():
+            gap = bisect_left(constants, x[position])
+            if gap == len(constants) or constants[gap] != x[position]:
+                alike[position] = first.setdefault((position, gap), x[position])
+        return compute(tuple(alike))
+
+    return run
 
 
 def once(compute: Run) -> Run:

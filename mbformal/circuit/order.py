@@ -118,10 +118,9 @@ def _by_dissection(edges: list[list[Variable]], start: Sequence[Variable]) -> li
     return [start[i] for i in sequence]
 
 
-def _by_gravity(where: Node, start: Sequence[Variable]) -> list[Variable]:
+def _by_gravity(edges: list[list[Variable]], start: Sequence[Variable]) -> list[Variable]:
     """The FORCE heuristic: move each variable to the mean centre of its constraints, and repeat."""
-    edges = _constraints(where)
-    sequence = _by_dissection(edges, start)
+    sequence = list(start)
     for _ in range(30):
         limits.check()
         place = {variable: i for i, variable in enumerate(sequence)}
@@ -147,7 +146,10 @@ def orders(declared: Sequence[Variable], where: Sequence[Node], rule: Sequence[N
         where_first = _merged(in_where, used)
         yield _as_bits(where_first + unused, related)
         yield _as_bits(_by_input(rule, used) + unused, related)
-        yield _as_bits(_by_gravity(where[-1], where_first) + unused, related)
+        edges = _constraints(where[-1])
+        if edges:
+            yield _as_bits(_by_dissection(edges, where_first) + unused, related)
+            yield _as_bits(_by_gravity(edges, where_first) + unused, related)
         yield _as_bits(used + unused, {} if len(set(related.values())) < len(related) else _related(nodes, 1))
         yield _as_bits(declared, related)
 

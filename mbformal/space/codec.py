@@ -42,6 +42,8 @@ class Codec:
     def _values(self, x: Any) -> Sequence[Any]:
         if isinstance(x, tuple) and set(self.names) <= set(getattr(x, "_fields", ())) and self.names:
             x = x._asdict()  # type: ignore[attr-defined]
+        elif fields := getattr(getattr(x, "dtype", None), "names", None):  # a NumPy record
+            x = {name: x[name] for name in fields}
         if hasattr(x, "keys") and not self._unnamed(x):
             try:
                 return self._pick(x)

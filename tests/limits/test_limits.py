@@ -260,3 +260,12 @@ def test_a_feature_model_gets_an_order_from_its_constraints():
     parents, children = z3.BoolVector("parent", 40), z3.BoolVector("child", 200)
     where = [z3.Implies(child, parents[i % 40]) for i, child in enumerate(children)]
     assert mb.Space(children + parents, where=where, engine="bdd").count() == (2**5 + 1) ** 40
+
+
+def test_numbers_between_the_same_constants_are_told_apart_from_the_constants():
+    a, b, c, x = *z3.Bools("a b c"), z3.Real("x")
+    space = mb.Space(
+        [a, b, c], inputs=[x], rule=z3.Or(z3.And(a, x < 1), z3.And(b, x <= 1), z3.And(c, x == 2))
+    )
+    expected = [(0.5, 6), (1, 4), (1.5, 0), (2, 4), (-7, 6), (1.25, 0), (9, 0), (1, 4), (2, 4)]
+    assert [(value, space.votes(value)[True]) for value, _ in expected] == expected
