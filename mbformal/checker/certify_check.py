@@ -5,6 +5,7 @@ that satisfy `formula`, or raises `AssertionError`. It reads the sorts from Z3, 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -24,6 +25,9 @@ from mbformal.checker.certify_bits import (
     require,
 )
 from mbformal.circuit.solver import conjunction, disjunction, satisfiable, solver_for, substituted
+from mbformal.errors import LimitExceeded
+
+_FEW_REWRITES = 2 * 10**6  # nodes times bits
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,9 @@ def _diagram(diagram: Diagram, params: Params, formula: z3.BoolRef) -> int:
     bits = Bits(diagram.layout, params, formula)
     inside = z3.And(bits.valid, bits.spelled(formula))
     whole, by_nodes = (partial(prove, diagram, bits, inside) for prove in (equal_at_once, equal_by_nodes))
-    in_turns((1 / 16, whole), (2 / 3, by_nodes), (1, whole))
+    # Going by nodes is steady, but rewrites the formula for each. One query is fast, or never ends.
+    early = [(1 / 8, by_nodes)] if len(levels) * len(bits.terms) < _FEW_REWRITES else []
+    in_turns(*early, (1 / 8, whole), (2 / 3, by_nodes), (1, whole))
     return counts[diagram.root] << levels[diagram.root]
 
 
@@ -118,6 +124,8 @@ def equal_by_nodes(diagram: Diagram, bits: Bits, inside: z3.BoolRef) -> None:
             solver.push()
             solver.add(meanings[node] != term)
             if satisfiable(solver):
+                with suppress(LimitExceeded):
+                    equal_at_once(diagram, bits, inside)  # to name a hypothesis
                 raise AssertionError(f"the engine {DIFFERS}")
             solver.pop()
 

@@ -111,7 +111,8 @@ class Duel:
                 raise _Departure(f"it has lost the survivor {lost}, and keeps another in its place")
 
     def _report(self, departure: str, stream: Stream, probes: list[dict[str, Any]]) -> str:
-        lines = [f"the learner departs from the reference after {len(stream)} labels: {departure}"]
+        heard = "1 label" if len(stream) == 1 else f"{len(stream)} labels"
+        lines = [f"the learner departs from the reference after {heard}: {departure}"]
         lines += [f"labels heard: {stream}", f"each hypothesis, with its labels on {probes}:"]
         lines += [f"  {h}: {[h(x) for x in probes]}" for h in self.hypotheses[:32]]
         if len(self.hypotheses) > 32:

@@ -1,0 +1,222 @@
+"""Each form in which the bdd engine can hold a space, forced, against brute force."""
+
+import random
+from collections import Counter
+from functools import reduce
+from itertools import product
+
+import pytest
+import z3
+from core.cases import Case, assert_right, cases
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mbformal as mb
+from mbformal.engines import bdd, choose, sharpsat, shortcut
+from mbformal.engines.affine import Affine
+from mbformal.engines.protocol import Outgrown
+from mbformal.engines.table import Table, table_of
+from mbformal.engines.weights import Poll
+
+MEMORY = 2**24  # a large diagram reserves all that it may use
+seeds = st.integers(0, 2**32).map(random.Random)
+
+
+def stage(space):
+    return space._survivors._held[0]
+
+
+def rows(space):
+    return [tuple(h.params.values()) for h in space]
+
+
+def assert_drawn_uniformly(space):
+    """A draw is `row(i)` for a uniform i, so each hypothesis must be the row of exactly one i."""
+    total = space.count()
+    with space._problem.budget():
+        assert sorted(space._survivors.row(i) for i in range(total)) == sorted(h._row for h in space)
+
+
+def tabulate_at_once(patch):
+    def better(engine, subset, total, rounds):
+        table = table_of(engine.task, subset, engine.levels, engine.places)
+        return table, table.start()
+
+    patch.setattr(Affine, "suits", lambda task: False)
+    patch.setattr(bdd.Diagram, "better", better)
+
+
+def start_large(patch):
+    def opening(chooser):
+        raise Outgrown
+
+    patch.setattr(choose.Chooser, "_opening", opening)
+    patch.setattr(bdd.Diagram, "better", lambda *arguments: None)
+
+
+@settings(max_examples=25)
+@given(cases(quantifiers=False))
+def test_a_table(case):
+    with pytest.MonkeyPatch.context() as patch:
+        tabulate_at_once(patch)
+        space = case.space("bdd")
+        before = [space.sample(seed) for seed in range(3 * bool(case.hypotheses))]
+        space.votes(case.instances[-1])
+        assert isinstance(stage(space), Table) or not case.hypotheses
+        assert [space.sample(seed) for seed in range(len(before))] == before  # a seed's draw stays the same
+        assert_drawn_uniformly(assert_right(case, space)[0])
+
+
+def test_a_table_that_drops_its_dead_rows(monkeypatch):
+    tabulate_at_once(monkeypatch)
+    a, b, x = z3.BitVec("a", 7), z3.Int("b"), z3.Int("x")
+    space = mb.Space([a, b], inputs=[x], rule=(z3.BV2Int(a) * x + b) % 7, where=[b >= -40, b <= 30])
+    alive, sizes = list(product(range(128), range(-40, 31))), set()
+    for point, label in ((3, 2), (5, 6), (1, 5), (4, 4)):
+        assert space.votes(point) == Counter((a * point + b) % 7 for a, b in alive)
+        assert sorted(rows(space)) == alive
+        sizes.add(stage(space).size)
+        space, alive = space.given(point, label), [(a, b) for a, b in alive if (a * point + b) % 7 == label]
+    assert len(sizes) > 1 and alive
+    assert_drawn_uniformly(space)
+
+
+@settings(max_examples=25)
+@given(cases())
+def test_a_diagram_in_any_variable_order(case):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Affine, "suits", lambda task: False)
+        space = case.space("bdd")
+        chooser = space._problem.chooser
+        orders = list(chooser._orders())
+        assert all(Counter(order) == Counter(set(orders[0])) for order in orders)
+        # The bits of different words mix freely; each word keeps its most significant bit first.
+        words = [variable for variable, _ in orders[0]]
+        random.Random(case.seed).shuffle(words)
+        chooser._order = tuple((word, words[i + 1 :].count(word)) for i, word in enumerate(words))
+        assert_drawn_uniformly(space)
+        assert stage(space).order == chooser._order
+        assert_right(case, space)
+
+
+@settings(max_examples=12)
+@given(cases())
+def test_a_large_diagram(case):
+    with pytest.MonkeyPatch.context() as patch:
+        start_large(patch)
+        space = case.space("bdd", max_memory=MEMORY)
+        assert_right(case, space)
+        assert not stage(space).small
+
+
+def two_terms(n):
+    """ORs of two monotone terms, as a space and as pairs of masks."""
+    a, b, x = z3.BitVecs("a b x", n)
+    space = mb.Space([a, b], inputs=[x], rule=z3.Or(a & x == a, b & x == b), max_memory=MEMORY)
+    return space, list(product(range(2**n), repeat=2)), lambda h, x: h[0] & x == h[0] or h[1] & x == h[1]
+
+
+def assert_learns(space, alive, label, instances, draw):
+    """Plain Halving, next to a list. Gives the stages that held its survivors."""
+    learner, target, stages = mb.Halving(space), draw.choice(alive), []
+    for x in instances:
+        prediction, y = 2 * sum(label(h, x) for h in alive) >= len(alive), label(target, x)
+        assert learner.predict_one(x) == prediction
+        learner.learn_one(x, y)
+        alive = alive if prediction == y else [h for h in alive if label(h, x) == y]
+        assert learner.space.count() == len(alive)
+        stages.append(stage(learner.space))
+    assert sorted(rows(learner.space)) == alive
+    return stages
+
+
+def test_a_diagram_that_outgrows_its_manager_in_mid_run(monkeypatch):
+    monkeypatch.setattr(choose, "SMALL", 1)
+    monkeypatch.setattr(bdd, "_NODES_PER_LEVEL", 8)
+    monkeypatch.setattr(bdd.Diagram, "better", lambda *arguments: None)
+    draw = random.Random(1)
+    space, alive, label = two_terms(6)
+    assert space.count() == 4096 and stage(space).small
+    stages = assert_learns(
+        space, alive, label, [draw.getrandbits(6) | draw.getrandbits(6) for _ in range(60)], draw
+    )
+    assert not stages[-1].small
+    assert space.votes(63) == {False: 0, True: 4096}  # the first space is still whole
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_majorities_from_the_weights_of_nodes(seed, monkeypatch):
+    start_large(monkeypatch)
+    monkeypatch.setattr(shortcut, "_LEAST_NODES", 0)
+    leader, verdicts = Poll.leader, Counter()
+
+    def tireless(poll, rule, effort):
+        found = leader(poll, rule, 10**6)
+        verdicts[found] += 1
+        return found
+
+    monkeypatch.setattr(Poll, "leader", tireless)
+    draw = random.Random(seed)
+    assert_learns(*two_terms(6), [draw.getrandbits(6) | draw.getrandbits(6) for _ in range(80)], draw)
+    assert verdicts[0] and verdicts[1]
+
+
+def test_weights_name_a_leader_only_if_it_has_more_than_half(monkeypatch):
+    monkeypatch.setattr(Affine, "suits", lambda task: False)
+    seen = Counter()
+    for case in (Case(seed, "bool") for seed in range(25)):
+        space = case.space("bdd")
+        total = space.count()
+        engine, alive, _ = space._survivors._held
+        poll = Poll(alive, engine.shortcut.weights)
+        for x in case.instances if total else ():
+            ones = case.votes(x, case.hypotheses)[True]
+            expected = None if 2 * ones == total else int(2 * ones > total)
+            for effort in (2, 10**6):
+                found = poll.leader(engine.prediction(space._instance(x)), effort)
+                assert found in (None, expected), (x, case)
+                seen[found, expected] += 0 < ones < total
+    assert seen[0, 0] and seen[1, 1] and seen[None, None]
+
+
+@settings(max_examples=40)
+@given(seeds)
+def test_xor_systems_by_rank_and_the_way_back_to_a_diagram(draw):
+    n = draw.randint(2, 7)
+    switches, inputs = ([z3.Bool(f"{name}{i}") for i in range(n)] for name in "sx")
+    products = [z3.And(s, x) for s, x in zip(switches, inputs, strict=True)]
+    rule = draw.choice((reduce(z3.Xor, products), z3.Sum([z3.If(term, 1, 0) for term in products]) % 2 == 1))
+    i, j = draw.sample(range(n), 2)
+    space = mb.Space(switches, inputs=inputs, rule=rule, where=switches[i] != switches[j])
+    alive = [h for h in product((False, True), repeat=n) if h[i] != h[j]]
+    for last in (False, False, False, True):
+        x, y = [draw.random() < 0.5 for _ in range(n)], draw.random() < 0.5
+        labels = {h: sum(map(min, h, x)) % 2 == 1 for h in alive}
+        assert +Counter(space.votes(x)) == Counter(labels.values())
+        assert isinstance(stage(space), Affine)
+        assert_drawn_uniformly(space)
+        space, alive = space.given(x, y), [h for h in alive if labels[h] == y]
+        if last:
+            space, alive = space.restrict(z3.Or(switches[:2])), [h for h in alive if any(h[:2])]
+        assert sorted(rows(space)) == alive
+
+
+@pytest.mark.parametrize("engine", ["enumerate", "sharpsat"])
+def test_the_other_engines_draw_uniformly(engine, monkeypatch):
+    monkeypatch.setattr(sharpsat, "_FEW", 5)  # so that it fixes some bits by counting
+    if engine == "sharpsat" and not choose.counter.installed():
+        pytest.skip("needs a model counter")
+    a, b = z3.BitVec("a", 2), z3.Int("b")
+    space = mb.Space([a, b], where=[b >= -2, b <= 2, z3.BV2Int(a) > b], engine=engine)
+    assert space.count() == 4 + 4 + 3 + 2 + 1
+    assert_drawn_uniformly(space)
+
+
+def test_samples_of_a_huge_lopsided_space_follow_its_counts():
+    first, rest = z3.BitVec("first", 2), z3.BitVec("rest", 200)
+    space = mb.Space([first, rest], where=z3.ULT(z3.Extract(199, 198, rest), first))
+    source = random.Random(0)
+    drawn = [space.sample(source).params for _ in range(900)]
+    shares = Counter(params["first"] for params in drawn)
+    assert shares[0] == 0 and all(abs(shares[k] - 150 * k) < 60 for k in (1, 2, 3))  # four deviations
+    assert 390 < sum(params["rest"] & 1 for params in drawn) < 510  # a float would lose the low bits
