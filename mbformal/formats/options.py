@@ -28,13 +28,15 @@ def read_options(options_path: Path, failing_path: Path) -> Options:
         dimacs = parse_dimacs(text, source)
     else:
         dimacs = Dimacs(_listed_names(text, source, values), (), None)
+    if not dimacs.names:
+        raise InvalidInput(f"{source} names no options")
     values = _respelled(values, dimacs.names, failing_source, source)
 
     helpers = [number for number in _helpers(dimacs) if dimacs.names[number - 1] not in values]
     numbers = sorted(set(range(1, len(dimacs.names) + 1)).difference(helpers))
     names = tuple(dimacs.names[number - 1] for number in numbers)
     if not names:
-        raise InvalidInput(f"{source} names no options")
+        raise InvalidInput(f"{source} has no option in its projection")
     if missing := [name for name in names if name not in values]:
         raise InvalidInput(
             f"{failing_source} gives no value for {_some(missing)}; set each option true or false"

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+import z3
+
+from mbformal.circuit.solver import models, solver_for
 from mbformal.circuit.sorts import Row
 from mbformal.classes import description
 from mbformal.engines.facts import Constraint, Example
@@ -123,17 +126,11 @@ def con_to_data(learner: con.Con) -> dict[str, Any]:
 
 
 def _dropped_by(start: Space, fact: Constraint) -> Row:
-    """The one hypothesis that a constraint of `Con` rules out: each parameter has one part in it."""
-    variables = start._problem.variables
-    parts = fact.term.children() if len(variables) > 1 else [fact.term]
-    return tuple(
-        int(not part.eq(variable.term)) if variable.kind == "bool" else _value(variable, part.children())
-        for variable, part in zip(variables, parts, strict=True)
-    )
-
-
-def _value(variable: Any, sides: list[Any]) -> int:
-    return variable.read(next(side for side in sides if not side.eq(variable.term)))
+    """The one hypothesis that a constraint of `Con` rules out."""
+    problem = start._problem
+    with problem.budget():
+        _, values = next(models(solver_for(z3.Not(fact.term)), problem.params))
+    return tuple(variable.read(value) for variable, value in zip(problem.variables, values, strict=True))
 
 
 def con_from_data(data: object) -> con.Con:
@@ -147,7 +144,7 @@ def con_from_data(data: object) -> con.Con:
     for codes in row(dropped, "dropped", 0 if eager else len(examples)):
         space = space.restrict(con._other_than(Hypothesis(space, plain.codes_from_data(variables, codes))))
     hypothesis = Hypothesis(space, plain.codes_from_data(variables, drawn))
-    if space.restrict(con._other_than(hypothesis)).count() != space.count() - 1:
+    if hypothesis not in space:
         raise InvalidInput("its hypothesis is not a survivor")
     mistakes = between(mistakes, 0, len(examples), "mistakes")
     rounds = integer_from_data(rounds, "rounds", len(examples))

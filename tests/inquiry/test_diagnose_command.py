@@ -182,7 +182,7 @@ def test_files_as_people_write_them(options, failing):
         ("a", '{"a": true, "a": false}', "both true and false"),
         ("a", "a=y", "is not JSON"),
         ("a", [["a", True]], "one JSON object"),
-        ("", {}, "names no options"),
+        ("", {"a": True}, "names no options"),
         ("a, b", {"a": True, "b": True}, "one name to a line"),
         ("c 1 a\n1 0\n", {"a": True}, "header"),
         ("c 1 a\nc 2 b\np cnf 2 1\n-1 2 0", {"a": True, "b": False}, "requires 'a' false or 'b' true"),
