@@ -49,7 +49,7 @@ def spaces(*, labels: int = 2, engine: str = "auto") -> st.SearchStrategy[Space]
         return st.one_of(_tables(labels, options), _rules(labels, options))
     # These allow long runs of mistakes, which random tables and rules seldom do.
     named = st.builds(_named, st.integers(0, 3), st.integers(1, 8), st.just(engine))
-    return _either(_tables(2, options), named, _rules(2, options))
+    return _either(_tables(2, options), named, named, _rules(2, options))
 
 
 @cache
@@ -134,7 +134,7 @@ def _streams(draw: st.DrawFn, space: Space, max_size: int, lies: int) -> Stream:
     for codes, choice, lie in drawn[:max_size]:
         x, votes = _most_even(alive, _instance(space, codes), random.Random(len(stream)), 10 * search)
         labels = sorted((label for label in votes if votes[label]), key=votes.__getitem__)
-        y = labels[choice % len(labels) if search < 2 else 0]
+        y = labels[0 if search else choice % len(labels)]
         alive = alive.given(x, y)
         if lie == 1 and lies and (others := [label for label in space.votes(x) if label != y]):
             y, lies = others[choice % len(others)], lies - 1

@@ -91,7 +91,7 @@ def _diagram(diagram: Diagram, params: Params, formula: z3.BoolRef) -> int:
     inside = z3.And(bits.valid, bits.spelled(formula))
     whole, by_nodes = (partial(prove, diagram, bits, inside) for prove in (equal_at_once, equal_by_nodes))
     # Going by nodes is steady, but rewrites the formula for each. One query is fast, or never ends.
-    early = [(1 / 8, by_nodes)] if len(levels) * len(bits.terms) < _FEW_REWRITES else []
+    early = [(1 / 100, whole), (1 / 8, by_nodes)] if len(levels) * len(bits.terms) < _FEW_REWRITES else []
     in_turns(*early, (1 / 8, whole), (2 / 3, by_nodes), (1, whole))
     return counts[diagram.root] << levels[diagram.root]
 

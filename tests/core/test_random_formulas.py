@@ -3,6 +3,7 @@
 import operator as op
 import random
 from collections import Counter
+from fractions import Fraction
 from functools import reduce
 
 import pytest
@@ -151,6 +152,45 @@ def test_long_rules_over_many_inputs(draw):
             x,
         )
         assert h(x) == rule.value(h.params | x)
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_inputs_that_are_compared_with_constants(draw):
+    """Values between the same two constants share their work, unless the input has another use."""
+    by_name = {(o.name, o.arguments): o for o in operators((12,))}
+    params = [variable(name, "bool") for name in "abc"]
+    inputs = [variable(f"x{i}", draw.choice(("int", "real", 12))) for i in range(draw.randint(1, 5))]
+
+    def apply(name, *terms):
+        return applied(by_name[name, tuple(term.sort for term in terms)], terms)
+
+    def near(sort):
+        number = draw.randint(-6, 6)
+        return Fraction(number, 2) if sort == "real" else number if sort == "int" else number % 2**12
+
+    def test():
+        x = draw.choice(inputs)
+        sides = [apply("neg", x) if draw.random() < 0.05 else x, constant(x.sort, near(x.sort))]
+        name = draw.choice(("ULE", "UGT", "ULT", "==") if x.sort == 12 else ("le", "lt", "ge", "==", "!="))
+        return apply("and2", draw.choice(params), apply(name, *draw.sample(sides, 2)))
+
+    rule = reduce(lambda rule, _: apply("xor", rule, test()), range(draw.randint(0, 10)), test())
+    space = mb.Space([p.z3 for p in params], inputs=[x.z3 for x in inputs], rule=rule.z3, engine="bdd")
+    hypotheses = list(space)
+    for _ in range(25):
+        x = {f"x{i}": near(v.sort) for i, v in enumerate(inputs)}
+        labels = [rule.value(h.params | x) for h in hypotheses]
+        assert +Counter(space.votes(x)) == Counter(labels) and hypotheses[-1](x) == labels[-1], (rule.z3, x)
+
+
+@settings(max_examples=10)
+@given(cases())
+def test_membership(case):
+    space = case.space()
+    part = space.restrict(case.constraint.z3)
+    for h in list(space)[::7]:
+        assert (h in part) == case.constraint.value(h.params), (h, case)
 
 
 @settings(max_examples=40)
