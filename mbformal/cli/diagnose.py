@@ -131,7 +131,7 @@ def _search(diagnosis: Diagnosis, command: Sequence[str], args: argparse.Namespa
 
 def _ask(diagnosis: Diagnosis, trial: Trial) -> Outcome:
     with configuration_file(diagnosis.options.configuration(trial.changed)) as path:
-        _say(f"Try {changes(diagnosis, trial.changed)}.\nAll of it is in {path}")
+        _say(f"Try {changes(diagnosis, trial.changed, 100)}.\nAll of it is in {path}")
         while True:
             _say("Does it fail? [y]es, [n]o, [s]kip, [q]uit: ", end="")
             line = sys.stdin.readline() if sys.stdin else ""

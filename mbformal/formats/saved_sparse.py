@@ -99,7 +99,7 @@ class _Features:
     def __init__(self, switches: Switches) -> None:
         self._switches = switches
         self._names = {
-            switch: [feature, category]
+            switch: (feature, category)
             for feature, numbers in switches._categories.items()
             for category, switch in numbers.items()
         }
@@ -109,7 +109,7 @@ class _Features:
         return number_to_data(declared) if isinstance(declared, int) else list(map(list, declared.items()))
 
     def name(self, switch: int) -> Any:
-        return self._names.get(switch) or number_to_data(switch)
+        return list(self._names[switch]) if switch in self._names else number_to_data(switch)
 
     def switch(self, name: object) -> int:
         match name:

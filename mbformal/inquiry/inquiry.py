@@ -13,7 +13,7 @@ import z3
 from mbformal.circuit.solver import substituted
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.engines.facts import Example
-from mbformal.errors import InvalidInput, shown, whole_number
+from mbformal.errors import InvalidInput, LimitExceeded, shown, whole_number
 from mbformal.inquiry.instances import Instances, other_than
 from mbformal.inquiry.questions import Search, Split
 from mbformal.learners.protocol import starting_count
@@ -23,6 +23,7 @@ from mbformal.space.layers import Layers
 from mbformal.space.space import Space, generator
 from mbformal.theory.numbers import volume_bound
 
+MAX_LIES = 100
 # About how many exact votes one question may take. They are cheap on a diagram, with few inputs.
 _EFFORT, _FEW_INPUTS = {True: 128, False: 48}, 64
 
@@ -45,6 +46,8 @@ class Inquiry:
     def __init__(self, space: Space, *, lies: int = 0, seed: Any = None) -> None:
         starting_count(space)
         self._lies = whole_number("lies", lies)
+        if self._lies > MAX_LIES:
+            raise LimitExceeded(f"lies={shown(lies)} is more than an inquiry's limit of {MAX_LIES}")
         self._seed = generator(seed).getrandbits(48)
         self._start = space
         # The layers, and every answer. One assignment replaces both.

@@ -209,5 +209,5 @@ class Search:
         return any(split.divides for split in self._seen.values())
 
     def _within(self, split: Split, factor: Fraction) -> bool:
-        even = Fraction(sum(split.votes.values()), self._labels)
-        return split.divides and split.unevenness[0] <= max(math.ceil(even), even * factor)
+        most, even = split.unevenness[0], Fraction(sum(split.votes.values()), self._labels)
+        return split.divides and (most <= math.ceil(even) or most <= even * factor)

@@ -8,8 +8,6 @@ from mbformal.inquiry.diagnosis import MAX_EQUIVALENTS, MAX_SKIPS, Diagnosis
 from mbformal.inquiry.runner import Outcome
 from mbformal.inquiry.runs import Ending, Purpose, Verdict
 
-_LISTED = 12
-
 
 def spelled(settings: Mapping[str, bool], most: int | None = None) -> str:
     """Settings on one line. A name that could be misread, or could steer a terminal, is quoted."""
@@ -19,10 +17,10 @@ def spelled(settings: Mapping[str, bool], most: int | None = None) -> str:
     return ", ".join(words)
 
 
-def changes(diagnosis: Diagnosis, changed: Iterable[int]) -> str:
+def changes(diagnosis: Diagnosis, changed: Iterable[int], most: int = 12) -> str:
     """A configuration, by how it differs from the failing one."""
     flipped = {name: not value for name, value in diagnosis.options.settings(sorted(changed)).items()}
-    return "the failing configuration" + (f" but for {spelled(flipped, _LISTED)}" if flipped else "")
+    return "the failing configuration" + (f" but for {spelled(flipped, most)}" if flipped else "")
 
 
 def report(diagnosis: Diagnosis, ending: Ending) -> str:
@@ -54,8 +52,8 @@ def _confirmed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
         ]
     lines = [
         f"The test fails with: {rule}",
-        f"Found in {_runs(len(outcomes))}. Of these, {fresh.count(Purpose.KEEP)} fresh kept this and changed "
-        f"the rest, and failed; {fresh.count(Purpose.BREAK)} fresh changed a part of it, and passed.",
+        f"Found in {_runs(len(outcomes))}. To confirm it, {_runs(fresh.count(Purpose.KEEP))} kept it and "
+        f"failed, and {_runs(fresh.count(Purpose.BREAK))} changed a part of it and passed.",
     ]
     if others:
         usable = "valid, testable" if Outcome.SKIP in outcomes else "valid"
@@ -75,6 +73,9 @@ def _confirmed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
 def _failed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
     run, size = diagnosis.runs[ending.run], diagnosis.max_size
     which = f"Run {ending.run + 1}, {changes(diagnosis, run.trial.changed)},"
+    if run.trial.purpose is Purpose.KEEP:
+        kept = spelled(diagnosis.options.settings(run.trial.subject)) or "no setting"
+        which = f"Run {ending.run + 1}, which kept {kept} and changed {len(run.trial.changed):,} options,"
     lies = f"--lies {diagnosis.lies + 1}"
     match ending.verdict:
         case Verdict.NOT_REPRODUCED if run.outcome is Outcome.SKIP:
@@ -96,18 +97,14 @@ def _failed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
             seen = f"The test is flaky. {which} both passed and failed."
             advice = f"Try {lies}, or have the test repeat itself and fail if any try does."
         case Verdict.NOT_SUFFICIENT:
-            seen = (
-                f"{which} passed again when repeated, and no rule of up to {size} settings fits all the runs."
-            )
+            seen = f"{which} passed. No rule of up to {size} settings fits all the runs."
             advice = (
                 f"The cause may be larger: try --max-size {size + 1}. "
                 "If there are several causes, have the test fail on only one error message. "
                 f"If it is flaky, try {lies}."
             )
         case _:
-            seen = (
-                f"{which} failed again when repeated, and no rule of up to {size} settings fits all the runs."
-            )
+            seen = f"{which} failed. No rule of up to {size} settings fits all the runs."
             advice = (
                 "There may be several causes: start again with that configuration as --failing, or have the "
                 f"test fail only on one error message. If the test is flaky, try {lies}."

@@ -14,6 +14,8 @@ from mbformal.errors import InvalidInput, digits, shown
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.space import Space
 
+_FEW = 4096
+
 
 def simplest(space: Space) -> Hypothesis:
     """A survivor of least `cost`. By default, the cost is how many parameters are not false or zero.
@@ -26,7 +28,7 @@ def simplest(space: Space) -> Hypothesis:
     _require(space)
     with space._problem.budget():
         cost = _Cost(space)
-        within = _on_diagram(space, cost) if _suits_diagram(space, cost) else _by_solver(space, cost)
+        within = _searcher(space, cost)
         best = within(None)
         if best is None:
             raise InvalidInput("the space is empty, so it has no simplest hypothesis")
@@ -92,11 +94,24 @@ class _Cost:
         return z3.AtMost(*used, bound)
 
 
-def _suits_diagram(space: Space, cost: _Cost) -> bool:
-    if space.engine != "bdd" or space._problem.cost is None:
-        return space.engine == "bdd"
-    circuit = space._problem.parameter_constraint(cost.at_most(0), [])
-    return not (circuit.unsupported or circuit.quantifiers)
+def _searcher(space: Space, cost: _Cost) -> Callable[[int | None], Row | None]:
+    """A way to find a hypothesis whose cost is within a bound, or any for `None`."""
+    problem, diagram = space._problem, space.engine == "bdd"
+    if problem.cost is not None:
+        circuit = problem.parameter_constraint(cost.at_most(0), [])
+        diagram = diagram and not (circuit.unsupported or circuit.quantifiers)
+        # The diagram of a product is exponential in its bits, but Z3 is slower still on bit-vectors.
+        products = (node for node in circuit.nodes if node.op in ("mul", "div", "mod"))
+        if any(all(argument.symbolic for argument in node.args) for node in products):
+            if diagram and space.count() <= _FEW:
+                return _by_listing(space, cost)
+            diagram = diagram and any(variable.kind == "bv" for variable in problem.variables)
+    return _on_diagram(space, cost) if diagram else _by_solver(space, cost)
+
+
+def _by_listing(space: Space, cost: _Cost) -> Callable[[int | None], Row | None]:
+    best = min((hypothesis._row for hypothesis in space), key=cost.of, default=None)
+    return lambda bound: best if bound is None else None
 
 
 def _on_diagram(space: Space, cost: _Cost) -> Callable[[int | None], Row | None]:

@@ -58,7 +58,7 @@ def number_to_data(number: int | Fraction) -> int | str:
     """A small integer as it is, any other rational as text."""
     if number.denominator != 1:
         return f"{digits(number.numerator)}/{digits(number.denominator)}"
-    return int(number) if abs(number) < _EXACT else digits(number.numerator)
+    return number.numerator if abs(number.numerator) < _EXACT else digits(number.numerator)
 
 
 def number_from_data(data: object, what: str) -> int | Fraction:

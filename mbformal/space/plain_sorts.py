@@ -60,7 +60,7 @@ def sort_from_data(data: object, earlier: Sequence[z3.SortRef]) -> z3.SortRef:
         case ["Seq", element]:
             return z3.SeqSort(entry(earlier, element, "a sort"))
         case ["RegEx", sequence] if entry(earlier, sequence, "a sort").kind() == z3.Z3_SEQ_SORT:
-            return z3.ReSort(earlier[sequence])
+            return z3.ReSort(entry(earlier, sequence, "a sort"))
         case ["Array", *parts] if len(parts) >= 2:
             return z3.ArraySort(*(entry(earlier, part, "a sort") for part in parts))
         case ["Enum", name, *values] if values:

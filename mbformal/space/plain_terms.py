@@ -192,7 +192,7 @@ def _value_from_data(data: object, sort: z3.SortRef) -> z3.ExprRef:
     elif kind in (z3.Z3_INT_SORT, z3.Z3_REAL_SORT, z3.Z3_BV_SORT):
         read = number_from_data if kind == z3.Z3_REAL_SORT else integer_from_data
         number: int | Fraction = read(data, "a numeral")
-        if kind != z3.Z3_BV_SORT or number >> sort.size() == 0:  # type: ignore[operator]
+        if kind != z3.Z3_BV_SORT or number >> sort.size() == 0:
             return z3.ExprRef(z3.Z3_mk_numeral(context.ref(), str(number_to_data(number)), sort.ast), context)
     elif kind == z3.Z3_FLOATING_POINT_SORT:
         bits = _value_from_data(data, z3.BitVecSort(sort.ebits() + sort.sbits()))

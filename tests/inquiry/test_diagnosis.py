@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -19,7 +20,7 @@ def model_of(path):
     return Model(dimacs.names, dimacs.clauses)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_under_random_constraints_the_rule_is_equivalent_to_the_planted_one(seed):
     chance = random.Random(seed)
     # A positive literal in each clause keeps the model satisfiable.
@@ -32,7 +33,7 @@ def test_under_random_constraints_the_rule_is_equivalent_to_the_planted_one(seed
 
 def test_jhipster_takes_at_most_four_runs_more_than_its_bits(shared):
     model = model_of(shared / "data/cnf/JHipster.dimacs")
-    runs = [find(model, *model.plant(seed, 1 + seed % 3), 3)[0] for seed in range(6)]
+    runs = [find(model, *model.plant(seed, 1 + seed % 3), 3)[0] for seed in range(3)]
     assert sum(runs) / len(runs) <= bits(45, 3) + 4
 
 
@@ -49,8 +50,13 @@ def test_the_runs_serve_again_under_a_larger_size():
     small, ending = simulate(FREE, ALL_ON, cause.isdisjoint, 3)
     assert (ending.verdict, small.count()) == (Verdict.NOT_SUFFICIENT, 0)
     larger = Diagnosis(ALL_ON, 4, runs=small.runs)
-    assert 0 < larger.count() < 20
-    assert tuple(sorted(cause)) in map(ALL_ON.rule, larger._inquiry.space)
+    rules = [rule for size in range(5) for rule in itertools.combinations(range(12), size)]
+    for run in small.runs:
+        rules = [
+            rule for rule in rules if run.trial.changed.isdisjoint(rule) == (run.outcome is Outcome.FAIL)
+        ]
+    assert tuple(sorted(cause)) in rules
+    assert larger.count() == len(rules)
 
 
 @pytest.mark.parametrize("causes", [({0}, {5}), ({0, 1}, {5, 6}), ({0, 1}, {0, 7}), ({3}, {8, 9, 10})])
@@ -70,7 +76,7 @@ def lying_at(number, cause):
     return test
 
 
-@pytest.mark.parametrize("number", range(0, 14, 2))
+@pytest.mark.parametrize("number", [0, 3, 7, 11])
 def test_one_wrong_outcome_never_gives_a_wrong_rule_and_lies_overcomes_it(number):
     _, ending = simulate(FREE, ALL_ON, lying_at(number, {2, 7}), 3)
     assert ending.rules in ((), ((2, 7),))

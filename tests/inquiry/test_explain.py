@@ -32,6 +32,17 @@ def test_simplest_has_the_least_cost_by_brute_force(name, engine):
         space, alive = space.given(point, label), [(a, b) for a, b in alive if (a * point + b > 0) == label]
 
 
+def test_simplest_by_area():
+    w, h = z3.BitVecs("w h", 16)
+    few = [z3.UGT(w, 300), z3.ULT(w, 310), z3.UGT(h, 500), z3.ULT(h, 510)]
+    assert mb.simplest(mb.Space([w, h], where=few, cost=z3.BV2Int(w) * z3.BV2Int(h))).params == {
+        "w": 301,
+        "h": 501,
+    }
+    many = [a > 300, a < 2**16, b > 500, b < 2**16]
+    assert mb.simplest(mb.Space([a, b], where=many, cost=a * b, timeout=60)).params == {"a": 301, "b": 501}
+
+
 def test_simplest_in_a_class_too_large_to_list():
     space = mb.classes.conjunctions(200).given([1] * 200, True)
     for off in (7, 150):

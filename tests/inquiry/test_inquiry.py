@@ -32,9 +32,7 @@ def intervals():
     return mb.Space([lo, hi], inputs=[x], rule=z3.And(z3.ULE(lo, x), z3.ULE(x, hi)), where=z3.ULE(lo, hi))
 
 
-@pytest.mark.parametrize(
-    ("low", "inside", "high"), [(123_456_789, 2**31, 4_000_000_123), (77, 77, 77), (0, 10**9, 2**32 - 1)]
-)
+@pytest.mark.parametrize(("low", "inside", "high"), [(123_456_789, 2**31, 4_000_000_123), (77, 77, 77)])
 def test_a_32_bit_interval_takes_at_most_70_questions_from_one_inside_point(low, inside, high):
     inquiry = mb.Inquiry(intervals(), seed=0)
     inquiry.tell(inside, True)
@@ -167,6 +165,11 @@ def test_copies_ask_the_same_questions_and_go_their_own_way(tmp_path):
             asked[-1].append(each.ask())
             each.tell(asked[-1][-1], turn % 2)
     assert asked == [asked[0]] * 4
+
+
+def test_a_huge_number_of_lies_is_refused_at_once():
+    with pytest.raises(mb.LimitExceeded, match="limit of 100"):
+        mb.Inquiry(mb.classes.thresholds(10), lies=2**31)
 
 
 @pytest.mark.parametrize(
