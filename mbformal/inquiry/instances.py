@@ -6,12 +6,13 @@ from typing import Any
 
 import z3
 
-from mbformal.circuit.solver import disjunction, satisfiable
+from mbformal.circuit.solver import conjunction, disjunction, satisfiable
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.errors import LimitExceeded
 
 # How often the window around a wished number grows fourfold before the wish is given up.
 _WIDENINGS = 6
+_AT_ONCE, _BATCH = 1024, 128
 
 
 class Instances:
@@ -39,8 +40,29 @@ class Instances:
         """
         if not self._constraints:
             return wish
-        windows = {position: (0, 0) for position in order}
-        wanted = {position: self._wish(position, wish[position], 0) for position in windows}
+        positions = list(order)
+        if len(positions) <= _AT_ONCE:
+            granted = self._granted(wish, positions, slack or {})
+            return None if granted is None else self._read(self._solver.model())
+        # Each refusal costs a pass over all open wishes, so with very many they are settled in batches.
+        self._solver.push()
+        try:
+            for start in range(0, len(positions), _BATCH):
+                granted = self._granted(wish, positions[start : start + _BATCH], slack or {})
+                if granted is None:
+                    return None
+                model = self._solver.model()
+                self._solver.add(conjunction(granted) if granted else True)
+            return self._read(model)
+        finally:
+            self._solver.pop()
+
+    def _granted(
+        self, wish: Instance, positions: list[int], slack: Mapping[int, Any]
+    ) -> list[z3.BoolRef] | None:
+        """The wishes, some widened and some left out, that the solver's model now meets."""
+        windows = dict.fromkeys(positions, (0, 0))
+        wanted = {position: self._wish(position, wish[position], 0) for position in positions}
         while (refused := self._refused(wanted)) is not None:
             if refused < 0:
                 return None
@@ -48,10 +70,10 @@ class Instances:
             if self._inputs[refused].kind in ("bool", "enum") or tries == _WIDENINGS:
                 del wanted[refused]
             else:
-                radius = 4 * radius or (slack or {}).get(refused) or 1
+                radius = 4 * radius or slack.get(refused) or 1
                 windows[refused] = radius, tries + 1
                 wanted[refused] = self._wish(refused, wish[refused], radius)
-        return self._read(self._solver.model())
+        return list(wanted.values())
 
     def meeting(self, formulas: Sequence[z3.BoolRef]) -> Instance | None:
         """An instance that meets many of the formulas, the early ones first."""

@@ -124,6 +124,16 @@ def test_on_random_tables_it_ends_just_when_brute_force_finds_no_dispute(seed):
     assert target in alive
 
 
+def test_over_a_thousand_inputs_a_question_is_valid_and_even():
+    chosen, x = z3.BoolVector("chosen", 64), z3.BoolVector("x", 1100)
+    rule = z3.Or([z3.And(pair) for pair in zip(chosen, x[::16], strict=False)])
+    domain = [z3.Xor(x[i], x[i + 1]) for i in range(0, 1100, 2)]
+    space = mb.Space(chosen, inputs=x, rule=rule, where=z3.PbEq([(p, 1) for p in chosen], 1), domain=domain)
+    question = mb.Inquiry(space, seed=0).ask()
+    assert all(question[f"x__{i}"] != question[f"x__{i + 1}"] for i in range(0, 1100, 2))
+    assert 29 <= sum(question[f"x__{16 * i}"] for i in range(64)) <= 35
+
+
 def test_the_best_candidate_comes_back_as_it_was_given():
     inquiry = mb.Inquiry(mb.classes.thresholds(100))
     candidates = [3, {"x": 45, "id": "b"}, (90,)]
