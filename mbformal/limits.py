@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from contextvars import ContextVar
+from typing import Any
 
 from mbformal.errors import LimitExceeded
 
@@ -16,6 +17,8 @@ MAX_QUANTIFIERS = 200
 """Quantifiers inside one another. Z3 recurses on these with far larger frames."""
 MAX_INT_BITS = 1024
 """An Int that can pass 2 to this power counts as unbounded, unless a plain comparison bounds it."""
+MAX_LIES = 1_000
+"""Wrong labels that Halving allows for. It keeps a set of survivors for each."""
 MAX_LABELS = 65_536
 """Different labels in one vote."""
 
@@ -50,7 +53,7 @@ class Budget:
         self._token = _current.set(self)
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: object) -> None:
+    def __exit__(self, kind: Any, error: object, traceback: object) -> None:
         self._lock.release()
         _current.reset(self._token)
         if kind is not None:

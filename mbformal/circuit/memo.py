@@ -95,7 +95,7 @@ def by_values(
         length += 1
     chunks = [runs[i : i + length] for i in range(0, len(runs), length)]
     tables: list[dict[Any, Bit]] = [{} for _ in chunks]
-    pick = itemgetter(*positions, *positions[-1:] * (-len(runs) % length))
+    pick = itemgetter(*(list(positions) + [positions[-1]] * (-len(runs) % length)))  # padded to whole chunks
 
     def run(x: Instance, values: dict[Node, Any]) -> Bit:
         keys = pick(x) if length == 1 else list(zip(*[iter(pick(x))] * length, strict=True))

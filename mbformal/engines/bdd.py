@@ -70,7 +70,7 @@ def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
 
 
 class Diagram(BooleanEngine):
-    """One manager with one variable order. One with only `small` many nodes gives way to a larger one early."""
+    """One manager with one variable order. With only `small` many nodes, it gives way early."""
 
     name = "bdd"
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from mbformal.errors import whole_number
+from mbformal.errors import LimitExceeded, shown, whole_number
 from mbformal.learners import halving_step
 from mbformal.learners import lies as lies_step
 from mbformal.learners.protocol import flag, starting_count
+from mbformal.limits import MAX_LIES
 from mbformal.space.conflict import unrealizable
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space
@@ -31,6 +32,8 @@ class Halving:
         count = starting_count(space)
         tie = None if tie is None else space._label(tie)
         eager, lies = flag("eager", eager), whole_number("lies", lies)
+        if lies > MAX_LIES:
+            raise LimitExceeded(f"lies={shown(lies)} is over the limit of {MAX_LIES:,}; try WeightedMajority")
         self._begin(space, tie, eager, lies, bounds.lies(count, lies))
 
     # `mbformal prove` reads this, `space`, `mistakes` and both methods of the protocol.

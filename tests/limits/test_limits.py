@@ -269,3 +269,8 @@ def test_numbers_between_the_same_constants_are_told_apart_from_the_constants():
     )
     expected = [(0.5, 6), (1, 4), (1.5, 0), (2, 4), (-7, 6), (1.25, 0), (9, 0), (1, 4), (2, 4)]
     assert [(value, space.votes(value)[True]) for value, _ in expected] == expected
+
+
+def test_too_many_lies():
+    with pytest.raises(mb.LimitExceeded, match="lies=2147483648"):
+        mb.Halving(interval(), lies=2**31)
