@@ -49,8 +49,8 @@ _NAMES = {
 }
 
 if TYPE_CHECKING:
+    import mbformal.testing as testing  # noqa: F401
     from mbformal import classes, reference
-    from mbformal import testing as testing
     from mbformal.checker.certify import verify
     from mbformal.formats.constraints import read_space
     from mbformal.formats.saved import load, save
