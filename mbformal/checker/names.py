@@ -79,7 +79,7 @@ def variable(scope: Scope, name: str) -> Any:
         raise Fault("UnboundLocalError")
     found = _enclosed(function, name)
     if found is MISSING:
-        found = function.__globals__.get(name, function.__builtins__.get(name, MISSING))  # type: ignore[attr-defined]
+        found = function.__globals__.get(name, function.__builtins__.get(name, MISSING))  # type: ignore[attr-defined,unused-ignore]
     if found is MISSING:
         raise Unmodelled(f"the undefined name {name}")
     if name in vars(builtins) and (
