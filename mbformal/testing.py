@@ -9,10 +9,10 @@ from typing import Any
 
 import z3
 
-from mbformal import classes
 from mbformal.checker.duel import Duel, Stream
 from mbformal.circuit.solver import satisfiable, solver_for
 from mbformal.circuit.sorts import Variable, enum_sort
+from mbformal.classes import conjunctions, from_table, intervals, parities, thresholds
 from mbformal.classes.builder import Options
 from mbformal.errors import InvalidInput, shown, whole_number
 from mbformal.learners.protocol import flag, starting_count
@@ -56,10 +56,10 @@ def spaces(*, labels: int = 2, engine: str = "auto") -> st.SearchStrategy[Space]
 def _named(kind: int, bits: int, engine: str) -> Space:
     """A class of at most 2 ** bits hypotheses, or of a few if that is too small for its kind."""
     make, size = [
-        (classes.thresholds, 2**bits - 1),
-        (classes.parities, bits),
-        (classes.conjunctions, (bits + 2) // 2),
-        (classes.intervals, 2 * bits),
+        (thresholds, 2**bits - 1),
+        (parities, bits),
+        (conjunctions, (bits + 2) // 2),
+        (intervals, 2 * bits),
     ][kind]
     return make(size, engine=engine)
 
@@ -74,7 +74,7 @@ def _tables(draw: st.DrawFn, labels: int, options: Options) -> Space:
     width = draw(st.integers(1, 6))
     rows = draw(st.lists(st.integers(0, labels**width - 1), min_size=1, max_size=32))
     table = [[row // labels**i % labels for i in range(width)] for row in rows]
-    return classes.from_table(table, **options)
+    return from_table(table, **options)
 
 
 @st.composite
@@ -114,7 +114,7 @@ def streams(space: Space, *, max_size: int = 20, lies: int = 0) -> st.SearchStra
     the hypotheses evenly and to the minority's label, so that learners make many mistakes.
 
     >>> from hypothesis import find
-    >>> find(streams(classes.thresholds(4)), lambda stream: any(y for _, y in stream))
+    >>> find(streams(thresholds(4)), lambda stream: any(y for _, y in stream))
     [({'x': 0}, True)]
     """
     starting_count(space)

@@ -115,19 +115,20 @@ def equal_by_nodes(diagram: Diagram, bits: Bits, inside: z3.BoolRef) -> None:
     """
     truths = (z3.BoolVal(False), z3.BoolVal(True))
     meanings = dict(enumerate(truths))
-    solver = z3.Solver()
+    shared, quantified = z3.Solver(), z3.Probe("has-quantifiers")(inside)
 
     def arrive(node: int, term: z3.BoolRef) -> None:
         limits.check()
         term = z3.simplify(term)
         if not meanings.setdefault(node, term).eq(term):
-            solver.push()
+            shared.push()
+            solver = z3.Solver() if quantified else shared  # only a new solver eliminates quantifiers
             solver.add(meanings[node] != term)
             if satisfiable(solver):
                 with suppress(LimitExceeded):
                     equal_at_once(diagram, bits, inside)  # to name a hypothesis
                 raise AssertionError(f"the engine {DIFFERS}")
-            solver.pop()
+            shared.pop()
 
     arrive(diagram.root, inside)
     for node in range(diagram.root, 1, -1):

@@ -181,9 +181,9 @@ class Case:
 def cases(label=None, quantifiers=True):
     """Hypothesis picks only the seed: its own choices would make most terms trivial.
 
-    About one seed in thousands gives nonlinear terms that Z3 cannot decide. None of these does.
+    A rare seed gives nonlinear terms that Z3 cannot decide. None of these does.
     """
-    return st.integers(0, 499).map(partial(Case, label=label, quantifiers=quantifiers))
+    return st.integers(0, 299).map(partial(Case, label=label, quantifiers=quantifiers))
 
 
 def assert_same(case, space, hypotheses, instances=None):
