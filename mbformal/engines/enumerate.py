@@ -73,7 +73,7 @@ class Enumeration(Engine):
         hidden = [variable.term for variable in self.task.hidden]
         for model, values in models(solver_for(subset.formula), self.terms):
             if subset.exotic:
-                # The model may rest on the solver's own choice for an open value, such as 0 ** 0.
+                # The model may rest on the solver's own choice for an open value.
                 witness = [model.eval(term, model_completion=True) for term in hidden]
                 if not holds(substituted(subset.formula, self.terms + hidden, values + witness)):
                     raise LimitExceeded("Z3 gave a model that does not satisfy where; try other operators")

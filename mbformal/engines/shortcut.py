@@ -2,10 +2,11 @@
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 
-from mbformal.engines.weights import Poll, Weights
+from mbformal.engines.poll import Poll
+from mbformal.engines.weights import Weights
 
 _BYTES_PER_WEIGHT = 200
-_LEAST_NODES = 50_000
+_LEAST_NODES = 10_000
 
 
 class Shortcut:
@@ -50,7 +51,7 @@ class Shortcut:
         self.rounds += 1
         if poll is None:
             return None
-        leader = poll.leader(rule, self.nodes // 4)
+        leader = poll.leader(rule, self.nodes // 64)
         self.credit += 1 if leader is not None else -1
         if self.credit < -2:  # the votes here are too close
             self.wait = 2 * self.rounds

@@ -16,7 +16,7 @@ from mbformal.engines import bdd, choose, sharpsat, shortcut
 from mbformal.engines.affine import Affine
 from mbformal.engines.protocol import Outgrown
 from mbformal.engines.table import Table, table_of
-from mbformal.engines.weights import Poll
+from mbformal.engines.poll import Poll
 
 MEMORY = 2**24  # a large diagram reserves all that it may use
 seeds = st.integers(0, 2**32).map(random.Random)
