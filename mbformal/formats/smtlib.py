@@ -8,6 +8,7 @@ declarations, definitions and assertions, and enumerations are declared here.
 import re
 import warnings
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 
 import z3
@@ -25,6 +26,7 @@ _WITHOUT_EFFECT = re.compile(
 )
 # After an error Z3 looks for the next command, and must not find one inside a term.
 _RESERVED = {*_DATATYPES, "define-fun-rec", "define-funs-rec", "set-option", "check-sat", "check-sat-using"}
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?|#x[0-9a-fA-F]+|#b[01]+")
 _Z3_ERROR = re.compile(r'\(error "line (\d+) column \d+: (.*?)\s*"\)', re.DOTALL)
 
 
@@ -109,6 +111,7 @@ class _Reader:
             if token.strip("|") in _RESERVED:
                 raise InvalidInput(f"{token} inside {tokens[0]}; is a parenthesis missing?")
         self.emit(f"({' '.join(map(inert, tokens))})")
+        _check_indices(tokens)
         if tokens[0] in _DEFINITIONS and tokens[1:]:
             self.depths[tokens[1].strip("|")] = deepest
 
@@ -237,6 +240,20 @@ class _Reader:
             line = self.origins[min(int(match[1]), len(self.origins)) - 1]
             return InvalidInput(f"{self.source}, line {line}: {' '.join(match[2].split())[:300]}")
         return InvalidInput(f"{self.source}: {' '.join(report.split())[:300]}")
+
+
+def _check_indices(tokens: Tokens) -> None:
+    """Z3 reads the numbers in `(_ NAME ...)` into a signed 32-bit integer, and lets them wrap."""
+    indexed = False
+    for before, token in pairwise(tokens):
+        indexed = token.strip("|") == "_" if before == "(" else indexed and token != ")"
+        if indexed and _NUMBER.fullmatch(token):
+            base = {"#x": 16, "#b": 2}.get(token[:2])
+            if abs(int(token[2:], base) if base else Decimal(token)) >= 2**31:
+                raise InvalidInput(
+                    f"the index {shown(token)} is 2^31 or more, which Z3 would misread; write the "
+                    "constraint with + and ite"
+                )
 
 
 def _spelled(tokens: Tokens) -> str:

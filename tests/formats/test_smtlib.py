@@ -199,3 +199,14 @@ def test_a_numeral_of_a_million_digits_is_refused():
 def test_a_short_script_that_asks_for_huge_memory_is_refused(text):
     with pytest.raises(mb.LimitExceeded, match="limit"):
         count(text)
+
+
+@pytest.mark.parametrize("bound", ["4000000000", "2147483648", "#xee6b2800"])
+def test_an_index_that_z3_would_wrap_is_refused(bound):
+    with pytest.raises(mb.InvalidInput, match=rf"line 3: the index '{bound}'"):
+        count(AB + f"(assert ((_ pbge {bound} 2000000000 2000000000) a b))")
+
+
+def test_large_numbers_that_z3_reads_correctly():
+    assert count(AB + "(assert ((_ pbge 2147483647 2000000000 2000000000) a b))") == 1
+    assert count("(declare-const w (_ BitVec 40))(assert (bvult w (_ bv4000000000 40)))") == 4_000_000_000
