@@ -250,9 +250,8 @@ def _check_indices(tokens: Tokens) -> None:
         if indexed and _NUMBER.fullmatch(token):
             base = {"#x": 16, "#b": 2}.get(token[:2])
             if abs(int(token[2:], base) if base else Decimal(token)) >= 2**31:
-                raise InvalidInput(
-                    f"the index {shown(token)} is 2^31 or more, which Z3 would misread; write the "
-                    "constraint with + and ite"
+                raise LimitExceeded(
+                    f"the index {shown(token)} is over the limit of 2^31 - 1, past which Z3 misreads it"
                 )
 
 

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 import mbformal as mb
 from mbformal.engines import bdd, choose, sharpsat, shortcut
 from mbformal.engines.affine import Affine
+from mbformal.engines.poll import Poll
 from mbformal.engines.protocol import Outgrown
 from mbformal.engines.table import Table, table_of
-from mbformal.engines.poll import Poll
 
 MEMORY = 2**24  # a large diagram reserves all that it may use
 seeds = st.integers(0, 2**32).map(random.Random)

@@ -192,7 +192,7 @@ def test_a_numeral_of_a_million_digits_is_refused():
 @pytest.mark.parametrize(
     "text",
     [
-        "(declare-const w (_ BitVec 4000000000))",
+        "(declare-const w (_ BitVec 2000000000))",
         BYTE + "(assert (= #b0 ((_ extract 0 0) ((_ repeat 9999) ((_ repeat 9999) v)))))",
     ],
 )
@@ -203,7 +203,7 @@ def test_a_short_script_that_asks_for_huge_memory_is_refused(text):
 
 @pytest.mark.parametrize("bound", ["4000000000", "2147483648", "#xee6b2800"])
 def test_an_index_that_z3_would_wrap_is_refused(bound):
-    with pytest.raises(mb.InvalidInput, match=rf"line 3: the index '{bound}'"):
+    with pytest.raises(mb.LimitExceeded, match=rf"line 3: the index '{bound}'"):
         count(AB + f"(assert ((_ pbge {bound} 2000000000 2000000000) a b))")
 
 
