@@ -249,7 +249,7 @@ def _check_indices(tokens: Tokens) -> None:
         indexed = token.strip("|") == "_" if before == "(" else indexed and token != ")"
         if indexed and _NUMBER.fullmatch(token):
             base = {"#x": 16, "#b": 2}.get(token[:2])
-            if abs(int(token[2:], base) if base else Decimal(token)) >= 2**31:
+            if abs(int(token[2:], base) if base else int(Decimal(token))) >= 2**31:
                 raise LimitExceeded(
                     f"the index {shown(token)} is over the limit of 2^31 - 1, past which Z3 misreads it"
                 )
