@@ -240,7 +240,8 @@ class _Build:
             rest = set(args).difference(tabled)
             positions = [arg.reads for arg in tabled]
             size = max(map(self.small.__getitem__, positions))
-            chunked = by_values([self.runs[arg] for arg in tabled], positions, size, join)
+            boolean = all(self.evaluator.inputs[i].kind == "bool" for i in positions)
+            chunked = by_values([self.runs[arg] for arg in tabled], positions, size, boolean, join)
             runs = [chunked, *(self._symbolic(arg) for arg in args if arg in rest)]
         else:
             runs = list(map(self._symbolic, args))

@@ -83,9 +83,9 @@ def by_value(compute: Run, position: int) -> Run:
 
 
 def by_values(
-    runs: Sequence[Run], positions: Sequence[int], size: int, join: Callable[[Bit, Bit], Bit]
+    runs: Sequence[Run], positions: Sequence[int], size: int, boolean: bool, join: Callable[[Bit, Bit], Bit]
 ) -> Run:
-    """The join of closures that each read one input, of at most `size` values.
+    """The join of closures that each read one input, of at most `size` values, and perhaps `boolean`.
 
     They are joined in chunks, once for each combination of a chunk's inputs. A round whose
     combinations are all known runs no Python code for each input.
@@ -97,8 +97,16 @@ def by_values(
     tables: list[dict[Any, Bit]] = [{} for _ in chunks]
     pick = itemgetter(*(list(positions) + [positions[-1]] * (-len(runs) % length)))  # padded to whole chunks
 
+    def keys_of(codes: tuple[Any, ...]) -> Sequence[Any]:
+        if not boolean:
+            return codes if length == 1 else list(zip(*[iter(codes)] * length, strict=True))
+        # One byte for each chunk, in which the i-th of its inputs sets bit i.
+        packed = bytearray(codes)
+        merged = sum(int.from_bytes(packed[i::length]) << i for i in range(length))
+        return merged.to_bytes(len(chunks))
+
     def run(x: Instance, values: dict[Node, Any]) -> Bit:
-        keys = pick(x) if length == 1 else list(zip(*[iter(pick(x))] * length, strict=True))
+        keys = keys_of(pick(x))
         bits = list(map(dict.get, tables, keys))
         if not all(bits):  # one is missing, or is the 0 of an algebra on integers
             for i, bit in enumerate(bits):

@@ -2,6 +2,7 @@
 
 import atexit
 import contextvars
+import queue
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ from mbformal.errors import LimitExceeded
 T = TypeVar("T")
 
 _NAME = "mbformal diagram"
+_IDLE_SECONDS = 0.1
 
 
 @atexit.register
@@ -42,37 +44,79 @@ def wait_for(thread: threading.Thread) -> None:
         thread.join(0.05)
 
 
+class _Worker(threading.Thread):
+    """Serves calls that follow closely, since a new thread pays again for each page of a deep stack."""
+
+    def __init__(self, stack_bytes: int) -> None:
+        super().__init__(name=_NAME, daemon=True)
+        self.stack_bytes = stack_bytes
+        self.jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self.free = threading.Lock()  # whoever takes it has the worker: a caller, or its own end
+        self.free.acquire()
+        usual = threading.stack_size(stack_bytes)
+        try:
+            self.start()
+        except RuntimeError as error:
+            raise LimitExceeded(f"the system refused a thread ({error}); raise its limits") from None
+        finally:
+            threading.stack_size(usual)
+
+    def run(self) -> None:
+        while True:
+            try:
+                job = self.jobs.get(timeout=_IDLE_SECONDS)
+            except queue.Empty:
+                if self.free.acquire(blocking=False):
+                    return
+                continue
+            if job is None:
+                return
+            job()
+            del job
+
+
+_idle: list[_Worker] = []
+
+
+def _worker(stack_bytes: int) -> _Worker:
+    while _idle:
+        worker = _idle.pop()
+        if worker.is_alive() and worker.free.acquire(blocking=False):  # none is alive after a fork
+            if worker.stack_bytes >= stack_bytes:
+                return worker
+            worker.jobs.put(None)
+    return _Worker(stack_bytes)
+
+
 def on_thread(work: Callable[[], T], stack_bytes: int, abandoned: list[threading.Thread]) -> T:
-    """The result of `work`, run on a thread of its own. It must not touch Z3.
+    """The result of `work`, run on another thread. It must not touch Z3.
 
     If the wait ends early, the thread is added to `abandoned` and stops at its next `limits.check`.
     """
     outcome: list[Any] = []
     done = threading.Lock()
     done.acquire()
+    context = contextvars.copy_context()
 
-    def run() -> None:
+    def job() -> None:
         try:
-            outcome.extend((work(), None))
+            outcome.extend((context.run(work), None))
         except BaseException as error:  # raised again below
             outcome.extend((None, error))
         done.release()
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(run,), name=_NAME, daemon=True)
+    worker = _worker(stack_bytes)
     try:
-        usual = threading.stack_size(stack_bytes)
-        try:
-            thread.start()
-        except RuntimeError as error:
-            raise LimitExceeded(f"the system refused a thread ({error}); raise its limits") from None
-        finally:
-            threading.stack_size(usual)
+        worker.jobs.put(job)
         while not done.acquire(timeout=0.05):
             limits.check()
     except BaseException:
         limits.current().cancelled = True
-        abandoned.append(thread)
+        worker.jobs.put(None)
+        abandoned.append(worker)
         raise
+    worker.free.release()
+    _idle.append(worker)
     if outcome[1] is not None:
         raise outcome.pop()
     return outcome.pop(0)

@@ -7,6 +7,8 @@ from mbformal.engines.weights import Weights
 
 _BYTES_PER_WEIGHT = 200
 _LEAST_NODES = 10_000
+# In a long and narrow diagram the walk visits most nodes, which native code does faster.
+_LEAST_PER_LEVEL = 128
 
 
 class Shortcut:
@@ -15,6 +17,7 @@ class Shortcut:
     def __init__(self, manager: BCDDManager, max_memory: int) -> None:
         self.manager = manager
         self.room = max_memory // 4 // (_BYTES_PER_WEIGHT + manager.num_vars() // 8)
+        self.least = max(_LEAST_NODES, _LEAST_PER_LEVEL * manager.num_vars())
         self.forget()
 
     def forget(self) -> None:
@@ -37,7 +40,7 @@ class Shortcut:
         self.nodes = self.nodes or alive.node_count()
         poll = self._poll
         if poll is None or poll.root.function is not alive:  # an abandoned thread may have left its own
-            wanted = _LEAST_NODES <= self.nodes <= self.room
+            wanted = self.least <= self.nodes <= self.room
             # The last set's weights save half the work, but keep its nodes alive.
             if not wanted or len(self.weights) + self.nodes // 2 > min(self.room, 4 * self.nodes):
                 self.weights = Weights(self.manager)

@@ -148,6 +148,7 @@ def test_a_diagram_that_outgrows_its_manager_in_mid_run(monkeypatch):
 def test_majorities_from_the_weights_of_nodes(seed, monkeypatch):
     start_large(monkeypatch)
     monkeypatch.setattr(shortcut, "_LEAST_NODES", 0)
+    monkeypatch.setattr(shortcut, "_LEAST_PER_LEVEL", 0)
     leader, verdicts = Poll.leader, Counter()
 
     def tireless(poll, rule, effort):
