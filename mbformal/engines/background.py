@@ -112,6 +112,7 @@ def on_thread(work: Callable[[], T], stack_bytes: int, abandoned: list[threading
             limits.check()
     except BaseException:
         limits.current().cancelled = True
+        worker.jobs.put(outcome.clear)  # its error would hold the diagram in a reference cycle
         worker.jobs.put(None)
         abandoned.append(worker)
         raise
