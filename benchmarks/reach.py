@@ -1,4 +1,4 @@
-"""Which named classes are in reach: Halving on 300 random instances, with an adversary's labels."""
+"""Which named classes are in reach: Halving on 300 uniform instances, labelled by a planted member."""
 
 import random
 import time
@@ -7,43 +7,60 @@ import mbformal as mb
 from mbformal import classes
 
 ROUNDS = 300
-SECONDS = 15
+SECONDS = 20
+
+
+def terms(count):
+    return lambda x: any(x[3 * t] and x[3 * t + 1] and not x[3 * t + 2] for t in range(count))
+
+
+def chain(length):
+    return lambda x: next((i % 2 == 0 for i in range(length) if x[i]), False)
+
+
+def tree(depth):
+    def label(x):
+        node = 0
+        for _ in range(depth):
+            node = 2 * node + 1 + x[node]
+        return node % 2 == 0
+
+    return label
+
+
+def weighted(x):
+    return sum((1 + i // 2 % 3) * (-1) ** i * value for i, value in enumerate(x)) >= 0
+
+
+# The class, its arguments (the first is the number of features), and the target.
 CLASSES = [
-    (classes.thresholds, 2**200),
-    (classes.boxes, (2**16,) * 8),
-    (classes.conjunctions, 2000),
-    (classes.disjunctions, 1000, 5),
-    (classes.parities, 1000),
-    (classes.k_cnf, 12, 3),
-    (classes.dnf, 50, 2),
-    (classes.dnf, 20, 3),
-    (classes.dnf, 50, 3),
-    (classes.decision_lists, 20, 5),
-    (classes.decision_lists, 100, 10),
-    (classes.decision_trees, 20, 2),
-    (classes.decision_trees, 20, 3),
-    (classes.halfspaces, 8, 3),
-    (classes.halfspaces, 16, 3),
+    (classes.disjunctions, (1000, 5), lambda x: x[1] or not x[500]),
+    (classes.parities, (1000,), lambda x: sum(x[::3]) % 2 == 1),
+    (classes.k_cnf, (20, 2), lambda x: (x[0] or x[1]) and (x[2] or not x[3])),
+    (classes.k_cnf, (12, 3), lambda x: not terms(3)(x)),
+    (classes.dnf, (50, 2), terms(2)),
+    (classes.dnf, (20, 3), terms(3)),
+    (classes.dnf, (50, 3), terms(3)),
+    (classes.dnf, (20, 5), terms(5)),
+    (classes.decision_lists, (20, 5), chain(5)),
+    (classes.decision_lists, (100, 10), chain(10)),
+    (classes.decision_trees, (20, 3), tree(3)),
+    (classes.decision_trees, (20, 4), tree(4)),
+    (classes.halfspaces, (8, 3), weighted),
+    (classes.halfspaces, (16, 3), weighted),
 ]
 
 
-def played(space: mb.Space) -> str:
-    """A random member of these classes is nearly constant, so an adversary gives the labels.
-
-    It contradicts the prediction whenever a tenth of the survivors, or more, allow that.
-    """
+def played(space, features, target):
     draw = random.Random(0)
     start = time.perf_counter()
     learner = mb.Halving(space)
-    sizes = [variable.size for variable in space._problem.input_variables]
     for done in range(ROUNDS):
-        x = [draw.randrange(size) for size in sizes]
+        x = [draw.random() < 0.5 for _ in range(features)]
         try:
-            votes = learner.space.votes(x)
-            minority = min(votes, key=votes.get)
-            learner.learn_one(x, minority if 10 * votes[minority] >= sum(votes.values()) else not minority)
+            learner.learn_one(x, target(x))
         except mb.LimitExceeded:
-            return f"no: a limit in round {done + 1}"
+            return f"no: round {done + 1} passes {SECONDS // 2} s or 2 GiB"
         if time.perf_counter() - start > SECONDS:
             return f"no: {done + 1} rounds in {SECONDS} s"
     return f"yes: {learner.mistakes} mistakes, {time.perf_counter() - start:.1f} s"
@@ -51,8 +68,9 @@ def played(space: mb.Space) -> str:
 
 if __name__ == "__main__":
     print("| Class | Bits | In reach |\n|---|---|---|")
-    for family, *sizes in CLASSES:
-        space = family(*sizes, engine="bdd", timeout=SECONDS)
+    for family, sizes, target in CLASSES:
+        space = family(*sizes, engine="bdd", timeout=SECONDS / 2)
         call = f"{family.__name__}({', '.join(map(str, sizes))})"
-        call = call.replace(str(2**200), "2**200").replace(str((2**16,) * 8), "(2**16,) * 8")
-        print(f"| `{call}` | {space.count().bit_length() - 1} | {played(space)} |", flush=True)
+        print(
+            f"| `{call}` | {space.count().bit_length() - 1} | {played(space, sizes[0], target)} |", flush=True
+        )

@@ -84,7 +84,7 @@ def solvers() -> Iterator[Row]:
         return (
             f"{result}: {ratio}"
             if result.rounds == ROUNDS
-            else f"{result.rounds} rounds in {result}: over {ratio}"
+            else f"cut off at round {result.rounds}, {result}: over {ratio}"
         )
 
     for name, workload in ({"conj6": OTHERS["conj6"]} | SMALL).items():
