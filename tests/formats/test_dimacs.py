@@ -162,7 +162,7 @@ def test_compression_encodings_and_line_ends(tmp_path, pack, encoding, end):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (gzip.compress(b"p cnf 1 1\n1 0\n")[:-6], "cannot read"),
+        (gzip.compress(b"p cnf 1 1\n1 0\n", mtime=0)[:-6], "cannot read"),
         (b"\x1f\x8b" + b"junk" * 9, "cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "not text"),
         (b"PK\x03\x04...", "zip archive"),
