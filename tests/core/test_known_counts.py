@@ -112,7 +112,7 @@ def test_queens(engine):
         assert mb.Space(queens, where=where, engine=engine).count() == count
 
 
-@pytest.mark.parametrize("engine", ["bdd", SHARPSAT])
+@pytest.mark.parametrize("engine", ["bdd", "enumerate", SHARPSAT])
 def test_enjoysport(engine):
     """Mitchell's four examples: 973 concepts, of which 6 fit."""
     values = ["Sunny Cloudy Rainy", "Warm Cold", "Normal High", "Strong Weak", "Warm Cool", "Same Change"]
