@@ -103,10 +103,10 @@ def models(solver: z3.Solver, terms: Sequence[z3.ExprRef]) -> Iterator[tuple[z3.
             values, position, start = regions[-1]
             if position > start:
                 solver.pop()
-                solver.add(_equal(terms[position - 1], values[position - 1]))
+                solver.add(equal(terms[position - 1], values[position - 1]))
             if position < len(terms):
                 solver.push()
-                solver.add(z3.Not(_equal(terms[position], values[position])))
+                solver.add(z3.Not(equal(terms[position], values[position])))
                 regions[-1][1] += 1
                 first = position
                 break
@@ -116,5 +116,6 @@ def models(solver: z3.Solver, terms: Sequence[z3.ExprRef]) -> Iterator[tuple[z3.
             return
 
 
-def _equal(a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
+def equal(a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
+    """`a == b` without its checks."""
     return z3.BoolRef(z3.Z3_mk_eq(a.ctx.ref(), a.ast, b.ast), a.ctx)

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 import z3
 
-from mbformal.circuit.solver import asts, conjunction, disjunction
+from mbformal.circuit.solver import asts, conjunction, disjunction, equal
 from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.description import Description, prefix_for
 from mbformal.classes.features import Feature, Literal, within_limit
@@ -31,10 +31,6 @@ def negation(term: Any) -> Any:
 
 def implies(a: Any, b: Any) -> Any:
     return z3.BoolRef(z3.Z3_mk_implies(a.ctx.ref(), a.ast, b.ast), a.ctx)
-
-
-def equal(a: Any, b: Any) -> Any:
-    return z3.BoolRef(z3.Z3_mk_eq(a.ctx.ref(), a.ast, b.ast), a.ctx)
 
 
 def both(a: Any, b: Any) -> Any:

@@ -63,5 +63,4 @@ def _stream(draw: random.Random) -> Iterator[tuple[int, bool]]:
 
 def _line(step: Step) -> str:
     assert step.before and step.after
-    x = step.x["x"] if isinstance(step.x, dict) else step.x
-    return f"{step.index + 1:5}  {x:10}  {step.y!s:5}  {step.after:19}  {step.after / step.before:7.3%}"
+    return f"{step.index + 1:5}  {step.x:10}  {step.y!s:5}  {step.after:19}  {step.after / step.before:7.3%}"

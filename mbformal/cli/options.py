@@ -5,15 +5,14 @@ import math
 import re
 from collections.abc import Callable
 
+from mbformal.engines.choose import ENGINES
 from mbformal.limits import DEFAULT_MEMORY
 
 
 def add_limits(parser: argparse.ArgumentParser) -> None:
     """Add `--engine`, `--timeout` and `--max-memory`."""
     group = parser.add_argument_group("engine and limits")
-    group.add_argument(
-        "--engine", choices=["auto", "bdd", "enumerate", "sharpsat"], help="how to count (default: auto)"
-    )
+    group.add_argument("--engine", choices=ENGINES, help="how to count (default: auto)")
     group.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="time limit for the whole command")
     group.add_argument(
         "--max-memory",

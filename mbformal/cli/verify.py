@@ -59,8 +59,7 @@ def _verified(saved: Any, timeout: float | None) -> str:
 
     learner, before, at = _fresh(saved), certified_start, saved._start
     halves = isinstance(saved, Halving) and not saved._lies
-    for instance, label in heard(saved._start, saved._state[0]):
-        x, y = saved._start._named(instance), saved._start._labels.decode(label)
+    for x, y in map(saved._start._decoded, heard(saved._start, saved._state[0])):
         mistakes, space = learner.mistakes, learner.space
         learner.learn_one(x, y)
         if learner.mistakes == mistakes:

@@ -166,7 +166,7 @@ class Diagram(BooleanEngine):
             raise Outgrown
         return subset.sat_count(width) >> width - len(self.levels)
 
-    def leader(self, subset: Subset, total: int, instance: Instance) -> int | None:
+    def leader(self, subset: Subset, instance: Instance) -> int | None:
         return self.shortcut.leader(subset, self.prediction(instance))
 
     def answering(self, subset: Subset, example: Example) -> Subset:

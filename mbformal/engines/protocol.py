@@ -93,7 +93,7 @@ class Engine:
         """Run the engine's operations so that limits and Ctrl-C take effect."""
         return work()
 
-    def leader(self, subset: Subset, total: int, instance: Instance) -> int | None:
+    def leader(self, subset: Subset, instance: Instance) -> int | None:
         """A label that more than half give, if that can be shown more cheaply than by `votes`."""
         return None
 

@@ -128,7 +128,7 @@ class Survivors:
             and self._votes[0] != instance
             and (total := self.count())
         ):
-            leader = self._run(lambda e, s: e.leader(s, total, instance), instance)
+            leader = self._run(lambda e, s: e.leader(s, instance), instance)
             if leader is not None:
                 leaders = [leader]
                 self._review(total)

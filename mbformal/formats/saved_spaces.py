@@ -17,7 +17,7 @@ from mbformal.learners.standard_optimal import StandardOptimal
 from mbformal.learners.weighted_majority import WeightedMajority
 from mbformal.space import plain
 from mbformal.space.hypothesis import Hypothesis
-from mbformal.space.layers import Layers
+from mbformal.space.layers import Layers, replayed
 from mbformal.space.plain_data import (
     between,
     fields,
@@ -57,9 +57,7 @@ def _told(start: Space, examples: Iterable[Example]) -> Space:
 
 
 def _layered(start: Space, most: int | None, examples: Iterable[Example]) -> Layers:
-    layers = Layers(start, most)
-    for example in examples:
-        layers = layers._after(example)
+    layers = replayed(start, most, examples)
     _not_empty(layers.within)
     return layers
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from itertools import accumulate
-from math import comb
 from typing import Any
 
+from mbformal.learners import lies
 from mbformal.learners.elimination import Elimination
 from mbformal.learners.halving import Halving
 from mbformal.learners.perceptron import Perceptron, read_vector
@@ -124,8 +124,7 @@ class Layered:
     def _predict(self, layers: tuple[int, ...], mistakes: int, column: Column) -> Any:
         learner = self._learner
         if isinstance(learner, Halving):
-            allowed, tie = max(0, learner.mistake_bound - mistakes), learner._tie
-            weights = [comb(allowed, learner._lies - errors) for errors in range(len(layers))]
+            weights, tie = lies.weights(learner.mistake_bound - mistakes, learner._lies), learner._tie
         else:
             weights, tie = powers(learner._beta, len(layers)), None
         votes = {False: 0, True: 0} if learner._start._labels.kind == "bool" else {}

@@ -84,7 +84,7 @@ class Inquiry:
             start, answer = self._start, self._start._example(x, y)
             if not self._accepts(answer):
                 answers = [*self._state[1], answer]
-                named = [(start._named(instance), start._labels.decode(label)) for instance, label in answers]
+                named = list(map(start._decoded, answers))
                 raise unrealizable(start, named, self._lies)
 
     def skip(self, x: Any) -> None:

@@ -71,7 +71,7 @@ class Con:
         if not space.count():
             start = self._start
             heard = space._examples(skip=len(start._facts()))
-            heard += [(start._named(e.instance), start._labels.decode(e.label)) for e in errors]
+            heard += map(start._decoded, errors)
             raise unrealizable(start, heard)
         self._state = State(space, mistakes + wrong, labels + 1, self._drawn(space, labels + 1), errors)
 

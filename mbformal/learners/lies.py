@@ -8,19 +8,22 @@ total at each mistake. By Pascal's rule, that is a vote in which the hypothesis 
 from math import comb
 from typing import Any
 
+from mbformal.learners.weighted_majority import heaviest
 from mbformal.space.layers import Layers
 
 
+def weights(allowed: int, lies: int) -> list[int]:
+    """A hypothesis's weight by its errors, where `allowed` is the mistake bound less the mistakes made."""
+    return [comb(max(allowed, 0), lies - errors) for errors in range(lies + 1)]
+
+
 def votes(layers: Layers, allowed: int, x: Any) -> dict[Any, int]:
-    """The weighted votes, where `allowed` is the mistake bound less the mistakes made."""
     assert layers.most is not None
-    return layers.votes(x, [comb(max(allowed, 0), layers.most - errors) for errors in range(layers.most + 1)])
+    return layers.votes(x, weights(allowed, layers.most))
 
 
 def predict(layers: Layers, allowed: int, x: Any, tie: Any) -> Any:
-    weighted, start = votes(layers, allowed, x), layers.start
-    most = max(weighted.values())
-    return start._chosen([start._labels.encode(y) for y, weight in weighted.items() if weight == most], tie)
+    return heaviest(layers.start, votes(layers, allowed, x), tie)
 
 
 def learn(

@@ -32,12 +32,12 @@ class Codec:
         self._inside: Callable[[Instance], Any] | None = None
         self._last: Instance | None = None  # the last one found inside the domain
         self._bits: tuple[Any, Instance] = (None, ())
+        if z3.is_true(domain.term):
+            return
         if by_solver or domain.unsupported or domain.quantifiers:
             self._inside = partial(_solved, domain.term, inputs, budget)
         else:
             self._inside = Evaluator(bit_sets(1), lambda variable: []).function(domain.root)
-        if z3.is_true(domain.term):
-            self._inside = None
 
     def _values(self, x: Any) -> Sequence[Any]:
         if isinstance(x, tuple) and set(self.names) <= set(getattr(x, "_fields", ())) and self.names:

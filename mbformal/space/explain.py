@@ -70,7 +70,7 @@ def why(space: Space, x: Any) -> list[tuple[dict[str, Any], Any]] | None:
         places = [(i, j) for i, fact in enumerate(facts) for j in range(len(_examples_of(fact)))]
         needed = _forcing(base, facts, [], places)
         examples = [_examples_of(facts[i])[j] for i, j in needed]
-        return [(space._named(instance), space._labels.decode(label)) for instance, label in examples]
+        return list(map(space._decoded, examples))
 
 
 def _require(space: object) -> None:

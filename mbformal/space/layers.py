@@ -1,6 +1,6 @@
 """A space split by how many of some examples each hypothesis gets wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from mbformal.engines.facts import Errors, Example
@@ -30,8 +30,7 @@ class Layers:
 
     @property
     def examples(self) -> list[tuple[dict[str, Any], Any]]:
-        start = self.start
-        return [(start._named(e.instance), start._labels.decode(e.label)) for e in self._examples]
+        return list(map(self.start._decoded, self._examples))
 
     def after(self, x: Any, y: Any) -> "Layers":
         """The layers after one more example."""
@@ -67,10 +66,11 @@ class Layers:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _replayed, (self.start, self.most, self._examples)
+        return replayed, (self.start, self.most, self._examples)
 
 
-def _replayed(start: Space, most: int | None, examples: Sequence[Example]) -> Layers:
+def replayed(start: Space, most: int | None, examples: Iterable[Example]) -> Layers:
+    """The layers of `start` after all the examples."""
     layers = Layers(start, most)
     for example in examples:
         layers = layers._after(example)

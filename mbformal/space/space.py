@@ -223,6 +223,10 @@ class Space:
     def _example(self, x: Any, y: Any) -> Example:
         return Example(self._instance(x), self._labels.encode(y))
 
+    def _decoded(self, example: Example) -> tuple[dict[str, Any], Any]:
+        """The inverse of `_example`."""
+        return self._named(example.instance), self._labels.decode(example.label)
+
     def _chosen(self, leaders: list[int], tie: Any) -> Any:
         """The label that wins among the codes with the most votes."""
         labels = self._labels
@@ -240,10 +244,7 @@ class Space:
 
     def _examples(self, skip: int = 0) -> list[tuple[dict[str, Any], Any]]:
         """The examples that removed a hypothesis, leaving out the first `skip` facts."""
-        facts = self._facts()[skip:]
-        return [
-            (self._named(f.instance), self._labels.decode(f.label)) for f in facts if isinstance(f, Example)
-        ]
+        return [self._decoded(fact) for fact in self._facts()[skip:] if isinstance(fact, Example)]
 
     def _copy(self) -> "Space":
         space = object.__new__(Space)
