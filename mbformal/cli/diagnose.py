@@ -10,9 +10,9 @@ import warnings
 from collections.abc import Sequence
 
 from mbformal.errors import InvalidInput, LimitExceeded, digits, shown, whole_number
+from mbformal.formats.atomic import check_writable
 from mbformal.formats.options import read_options
 from mbformal.formats.saved_diagnosis import read_state, write_state
-from mbformal.formats.saved_file import check_writable
 from mbformal.inquiry.diagnosis import MAX_EQUIVALENTS, Diagnosis
 from mbformal.inquiry.options import Options
 from mbformal.inquiry.report import changes, report

@@ -12,6 +12,7 @@ from mbformal.cli.course import Course, prepare, save
 from mbformal.cli.options import add_limits, at_least
 from mbformal.cli.progress import Progress
 from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, digits
+from mbformal.formats.atomic import check_writable
 from mbformal.formats.examples import Row
 from mbformal.formats.features import FEWER_CUTS
 from mbformal.formats.saved import load
@@ -100,7 +101,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
         if os.path.realpath(args.plot) in [os.path.realpath(path) for path in others if path]:
             raise InvalidInput(f"--plot would overwrite {args.plot}, which this run uses")
     if args.save is not None:
-        picture.check_writable(args.save, "--save")
+        check_writable(args.save)
         # An empty file is what mktemp leaves.
         if args.save != args.resume and os.path.exists(args.save) and os.path.getsize(args.save):
             try:

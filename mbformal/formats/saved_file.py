@@ -3,13 +3,11 @@
 import contextlib
 import hashlib
 import json
-import os
-import secrets
-import stat
 from collections.abc import Iterator
 from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded, shown
+from mbformal.formats.atomic import write_bytes
 from mbformal.formats.text import Path, name_of, read_text
 from mbformal.space.plain_data import fields, typed
 
@@ -25,7 +23,7 @@ def checksum(record: dict[str, Any]) -> str:
 
 
 def write_file(path: Path, kind: str, content: dict[str, Any]) -> None:
-    """Replace the file in one step: whatever happens, it holds either the old text or all of the new."""
+    """Put the content in its envelope, and replace the file in one step."""
     record = {"format": "mbformal", "version": VERSION, "kind": kind, "sha256": "", "content": content}
     record["sha256"] = checksum(record)
     # A lone surrogate has no UTF-8, and its backslash form is the JSON escape.
@@ -34,41 +32,7 @@ def write_file(path: Path, kind: str, content: dict[str, Any]) -> None:
         raise LimitExceeded(
             f"{name_of(path)} would be larger than the limit of {MAX_SAVED_BYTES >> 20:,} MiB"
         )
-    with _draft(path) as (target, draft):
-        with open(draft, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if os.path.exists(target):
-            os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-        os.replace(draft, target)
-
-
-def check_writable(path: Path) -> None:
-    """Raise now the `InvalidInput` that saving to `path` would raise after a long run."""
-    with _draft(path):
-        pass
-
-
-@contextlib.contextmanager
-def _draft(path: Path) -> Iterator[tuple[str, str]]:
-    """The real file behind `path`, and a new one beside it that is gone afterwards."""
-    name = name_of(path)
-    target = os.path.realpath(os.fsdecode(path))
-    if os.fspath(path) == "-" or (os.path.exists(target) and not os.path.isfile(target)):
-        raise InvalidInput(f"cannot save to {shown(os.fspath(path))}: give the name of an ordinary file")
-    if os.path.exists(target) and not os.access(target, os.W_OK):
-        raise InvalidInput(f"cannot save to {name}: it is read-only")
-    draft = os.path.join(os.path.dirname(target), f".mbformal-{secrets.token_hex(8)}.tmp")
-    try:
-        with open(draft, "xb"):
-            pass
-        yield target, draft
-    except OSError as error:
-        raise InvalidInput(f"cannot save to {name}: {error.strerror or error}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
+    write_bytes(path, data)
 
 
 @contextlib.contextmanager

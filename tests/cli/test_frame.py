@@ -71,6 +71,17 @@ def test_demo_halves_at_every_mistake_shown(cli):
     assert "<svg" in Path("demo.svg").read_text()
 
 
+def test_a_failed_plot_leaves_the_old_picture(cli, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    Path("demo.svg").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    result = cli("demo", "--plot", "demo.svg")
+    assert result.status == 2 and "demo.svg: No space left" in result.err
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("demo.svg", "old")]
+
+
 def test_progress_goes_to_standard_error(monkeypatch, capsys):
     shown = threading.Event()
     monkeypatch.setattr(progress, "_FIRST", 0)
