@@ -15,9 +15,10 @@ from mbformal.circuit.sorts import Variable, enum_sort
 from mbformal.classes import conjunctions, from_table, intervals, parities, thresholds
 from mbformal.classes.builder import Options
 from mbformal.errors import InvalidInput, shown, whole_number
-from mbformal.learners.protocol import flag, starting_count
+from mbformal.learners.protocol import flag
 from mbformal.reference import Halving, Plurality
 from mbformal.space.hypothesis import Hypothesis
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 
 try:
@@ -117,7 +118,7 @@ def streams(space: Space, *, max_size: int = 20, lies: int = 0) -> st.SearchStra
     >>> find(streams(thresholds(4)), lambda stream: any(y for _, y in stream))
     [({'x': 0}, True)]
     """
-    starting_count(space)
+    require_hypotheses(space)
     if not _fitted(space, []):
         raise InvalidInput("the space's domain holds no instance, so it has no stream")
     return _streams(space, whole_number("max_size", max_size), whole_number("lies", lies))

@@ -8,8 +8,9 @@ from mbformal import limits
 from mbformal.checker.certify_bits import in_turns
 from mbformal.checker.certify_check import Certificate, certified_count
 from mbformal.checker.certify_find import finders
-from mbformal.errors import InvalidInput, LimitExceeded, digits, shown
+from mbformal.errors import LimitExceeded, digits
 from mbformal.space.problem import _seconds
+from mbformal.space.require import require_space
 from mbformal.space.space import Space
 
 DEFAULT_SECONDS = 60.0
@@ -26,8 +27,7 @@ def verify(space: Space, *, timeout: Any = None) -> int:
     >>> mb.verify(mb.classes.conjunctions(30).given([True] * 30, True))
     1073741824
     """
-    if not isinstance(space, Space):
-        raise InvalidInput(f"space={shown(space)} must be a Space; for a learner, pass learner.space")
+    require_space(space)
     problem = space._problem
     seconds = problem.timeout or DEFAULT_SECONDS if timeout is None else _seconds(timeout)
     with limits.budget(seconds, problem.max_memory) as active:

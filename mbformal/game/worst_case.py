@@ -16,7 +16,8 @@ from mbformal.learners.standard_optimal import StandardOptimal
 from mbformal.learners.weighted_majority import WeightedMajority
 from mbformal.learners.winnow import Winnow
 from mbformal.limits import check
-from mbformal.space.listing import Listing, Search, positions, require_hypotheses
+from mbformal.space.listing import Listing, Search, positions
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 
 MAX_STREAM = 10**6

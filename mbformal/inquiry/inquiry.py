@@ -5,6 +5,7 @@ import random
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -16,10 +17,10 @@ from mbformal.engines.facts import Example
 from mbformal.errors import InvalidInput, LimitExceeded, shown, whole_number
 from mbformal.inquiry.instances import Instances, other_than
 from mbformal.inquiry.questions import Search, Split
-from mbformal.learners.protocol import starting_count
 from mbformal.limits import MAX_LABELS, Budget
 from mbformal.space.conflict import unrealizable
 from mbformal.space.layers import Layers
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space, generator
 from mbformal.theory.numbers import volume_bound
 
@@ -44,7 +45,7 @@ class Inquiry:
     """
 
     def __init__(self, space: Space, *, lies: int = 0, seed: Any = None) -> None:
-        starting_count(space)
+        require_hypotheses(space)
         self._lies = whole_number("lies", lies)
         if self._lies > MAX_LIES:
             raise LimitExceeded(f"lies={shown(lies)} is more than an inquiry's limit of {MAX_LIES}")
@@ -178,13 +179,4 @@ class Inquiry:
 
     def _voter(self) -> Callable[[Instance], Counter[int]]:
         """The weighted votes on an instance that is known to be valid. Needs a budget."""
-        weighted = list(zip(self._weights(), self.layers, strict=True))
-
-        def votes(instance: Instance) -> Counter[int]:
-            totals: Counter[int] = Counter()
-            for weight, layer in weighted:
-                for code, count in sorted(layer._survivors.votes(instance, settle=False).items()):
-                    totals[code] += weight * count
-            return totals
-
-        return votes
+        return partial(self._state[0].weighed, weights=self._weights())

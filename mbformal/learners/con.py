@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import z3
 
 from mbformal.engines.facts import Example
-from mbformal.learners.protocol import flag, starting_count
+from mbformal.learners.protocol import flag
 from mbformal.space.conflict import unrealizable
 from mbformal.space.hypothesis import Hypothesis
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space, generator
 from mbformal.theory import bounds
 
@@ -35,7 +36,7 @@ class Con:
     _conservative = False  # it draws anew after a correct round, too
 
     def __init__(self, space: Space, *, seed: Any = None, eager: bool = False) -> None:
-        self._bound: int = bounds.con(starting_count(space))
+        self._bound: int = bounds.con(require_hypotheses(space))
         self._start = space
         self._eager = flag("eager", eager)
         self._seed = generator(seed).getrandbits(64)

@@ -5,10 +5,11 @@ from typing import Any
 from mbformal.errors import LimitExceeded, shown, whole_number
 from mbformal.learners import halving_step
 from mbformal.learners import lies as lies_step
-from mbformal.learners.protocol import flag, starting_count
+from mbformal.learners.protocol import flag
 from mbformal.limits import MAX_LIES
 from mbformal.space.conflict import unrealizable
 from mbformal.space.layers import Layers
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 from mbformal.theory import bounds
 
@@ -29,7 +30,7 @@ class Halving:
     """
 
     def __init__(self, space: Space, *, tie: Any = None, eager: bool = False, lies: int = 0) -> None:
-        count = starting_count(space)
+        count = require_hypotheses(space)
         tie = None if tie is None else space._label(tie)
         eager, lies = flag("eager", eager), whole_number("lies", lies)
         if lies > MAX_LIES:

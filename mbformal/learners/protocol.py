@@ -3,7 +3,6 @@
 from typing import Any, Protocol, runtime_checkable
 
 from mbformal.errors import InvalidInput, shown
-from mbformal.space.space import Space
 
 
 @runtime_checkable
@@ -23,19 +22,6 @@ class Learner(Protocol):
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Hear that the label of `x` is `y`."""
-
-
-def starting_count(space: Space) -> int:
-    """The size of a space on which a learner can start."""
-    if not isinstance(space, Space):
-        raise InvalidInput(f"space={shown(space)} must be a Space, such as mb.classes.conjunctions(10)")
-    _ = space._labels
-    count = space.count()
-    if not count:
-        raise InvalidInput(
-            "the space is empty: no hypothesis satisfies its constraints, so none can be learned"
-        )
-    return count
 
 
 def flag(name: str, value: Any) -> bool:

@@ -3,10 +3,10 @@
 from typing import Any
 
 from mbformal.engines.facts import Example
-from mbformal.learners.protocol import starting_count
 from mbformal.learners.weighted_majority import heaviest
 from mbformal.space.conflict import unrealizable
 from mbformal.space.listing import Listing, Search
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 from mbformal.theory.dimensions import MistakeTrees
 
@@ -26,7 +26,7 @@ class StandardOptimal:
     _conservative = False
 
     def __init__(self, space: Space) -> None:
-        starting_count(space)
+        require_hypotheses(space)
         self._start = space
         self._solved = Solved(space)
         self._state = space, 0

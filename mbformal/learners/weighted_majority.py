@@ -4,8 +4,8 @@ from fractions import Fraction
 from typing import Any
 
 from mbformal.errors import whole_number
-from mbformal.learners.protocol import starting_count
 from mbformal.space.layers import Layers
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 from mbformal.theory import bounds
 from mbformal.theory.numbers import between_0_and_1
@@ -27,7 +27,7 @@ class WeightedMajority:
     _conservative = True
 
     def __init__(self, space: Space, *, beta: Any = Fraction(1, 2), errors: int | None = None) -> None:
-        starting_count(space)
+        require_hypotheses(space)
         self._start = space
         self._beta = between_0_and_1("beta", beta)
         self._errors = None if errors is None else whole_number("errors", errors)

@@ -11,7 +11,7 @@ S = TypeVar("S")
 Labelled = tuple[Any, Any]
 
 
-def _needed(
+def needed(
     state: S, items: Sequence[Labelled], after: Callable[[S, Any, Any], S], empty: Callable[[S], bool]
 ) -> list[Labelled]:
     """Junker's QuickXplain: a minimal sublist of `items`, all of which together empty the state."""
@@ -27,15 +27,15 @@ def _needed(
         return list(items)
     first, second = items[: len(items) // 2], items[len(items) // 2 :]
     # The later examples go in first: the last one is always needed, and removes the most.
-    early = _needed(told(state, second[::-1]), first, after, empty)
-    return early + _needed(told(state, early), second, after, empty)
+    early = needed(told(state, second[::-1]), first, after, empty)
+    return early + needed(told(state, early), second, after, empty)
 
 
 def minimal(start: Space, examples: Sequence[Labelled], lies: int = 0) -> list[Labelled]:
     """Examples on which every hypothesis errs more than `lies` times, with none to spare."""
     if lies:
-        return _needed(Layers(start, lies), examples, Layers.after, lambda layers: not layers.within.count())
-    return _needed(start, examples, Space.given, lambda space: not space.count())
+        return needed(Layers(start, lies), examples, Layers.after, lambda layers: not layers.within.count())
+    return needed(start, examples, Space.given, lambda space: not space.count())
 
 
 def unrealizable(start: Space, examples: Sequence[Labelled], lies: int = 0) -> Unrealizable:

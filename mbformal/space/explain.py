@@ -10,8 +10,10 @@ from mbformal.circuit.sorts import Row, Variable
 from mbformal.engines.enumerate import plugged, value_of
 from mbformal.engines.facts import Constraint, Errors, Example, Fact
 from mbformal.engines.survivors import Survivors
-from mbformal.errors import InvalidInput, digits, shown
+from mbformal.errors import InvalidInput, digits
+from mbformal.space.conflict import needed
 from mbformal.space.hypothesis import Hypothesis
+from mbformal.space.require import require_space
 from mbformal.space.space import Space
 
 _FEW = 4096
@@ -25,7 +27,7 @@ def simplest(space: Space) -> Hypothesis:
     >>> mb.simplest(space.given((1, 1, 0), True).given((1, 0, 0), False)).literals
     {'round': True}
     """
-    _require(space)
+    require_space(space)
     with space._problem.budget():
         cost = _Cost(space)
         within = _searcher(space, cost)
@@ -53,7 +55,7 @@ def why(space: Space, x: Any) -> list[tuple[dict[str, Any], Any]] | None:
     >>> mb.why(space, 70), mb.why(space, 30)
     ([({'x': 60}, True)], None)
     """
-    _require(space)
+    require_space(space)
     with space._problem.budget():
         labels = [label for label, count in space.votes(x).items() if count]
         if not labels:
@@ -68,14 +70,14 @@ def why(space: Space, x: Any) -> list[tuple[dict[str, Any], Any]] | None:
                 base = base._with(fact)
         base = base._with(Errors((space._example(x, labels[0]),), 1, 1))
         places = [(i, j) for i, fact in enumerate(facts) for j in range(len(_examples_of(fact)))]
-        needed = _forcing(base, facts, [], places)
-        examples = [_examples_of(facts[i])[j] for i, j in needed]
-        return list(map(space._decoded, examples))
-
-
-def _require(space: object) -> None:
-    if not isinstance(space, Space):
-        raise InvalidInput(f"space={shown(space)} must be a Space; a learner's is learner.space")
+        none: list[Place] = []
+        forcing = needed(
+            none,
+            places,
+            lambda kept, i, j: [*kept, (i, j)],
+            lambda kept: not _told(base, facts, kept).count(),
+        )
+        return [space._decoded(_examples_of(facts[i])[j]) for i, j in forcing]
 
 
 class _Cost:
@@ -143,17 +145,6 @@ Place = tuple[int, int]
 
 def _examples_of(fact: Fact) -> tuple[Example, ...]:
     return (fact,) if isinstance(fact, Example) else fact.examples if isinstance(fact, Errors) else ()
-
-
-def _forcing(base: Space, facts: list[Fact], kept: list[Place], open_: list[Place]) -> list[Place]:
-    """QuickXplain: a minimal part of `open_` that, with `kept`, leaves nothing of `base`."""
-    if not open_ or not _told(base, facts, kept).count():
-        return []
-    if len(open_) == 1:
-        return open_
-    first, second = open_[: len(open_) // 2], open_[len(open_) // 2 :]
-    early = _forcing(base, facts, [*kept, *second], first)
-    return early + _forcing(base, facts, [*kept, *early], second)
 
 
 def _told(space: Space, facts: list[Fact], places: list[Place]) -> Space:

@@ -1,12 +1,12 @@
 """A space split by how many of some examples each hypothesis gets wrong."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
+from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Errors, Example
 from mbformal.space.space import Space
-
-Weight = TypeVar("Weight", bound=Any)
 
 
 class Layers:
@@ -51,16 +51,21 @@ class Layers:
         layers.within = start._holding(moved[1])
         return layers
 
-    def votes(self, x: Any, weights: Sequence[Weight]) -> dict[Any, Weight]:
+    def votes(self, x: Any, weights: Sequence[int]) -> dict[Any, int]:
         """As `Space.votes`, where a hypothesis with j errors weighs `weights[j]`."""
         labels = self.start._labels
-        totals: dict[int, Any] = {0: 0, 1: 0} if labels.kind == "bool" else {}
         with self.start._problem.budget():
-            instance = self.start._instance(x)
-            for space, weight in zip(self._filled, weights, strict=False):
-                for code, count in space._survivors.votes(instance, settle=False).items():
-                    totals[code] = totals.get(code, 0) + weight * count
-        return {labels.decode(code): totals[code] for code in sorted(totals)}
+            totals = self.weighed(self.start._instance(x), weights)
+        codes = (0, 1) if labels.kind == "bool" else sorted(totals)
+        return {labels.decode(code): totals[code] for code in codes}
+
+    def weighed(self, instance: Instance, weights: Sequence[int]) -> Counter[int]:
+        """The same in codes, for an instance that is known to be valid. Needs a budget."""
+        totals: Counter[int] = Counter()
+        for space, weight in zip(self._filled, weights, strict=False):
+            for code, count in sorted(space._survivors.votes(instance, settle=False).items()):
+                totals[code] += weight * count
+        return totals
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Layers":
         return self

@@ -45,15 +45,6 @@ class Search:
             raise LimitExceeded(message, lower=self.lower, upper=self.upper) from None
 
 
-def require_hypotheses(space: Space) -> None:
-    """Refuse anything but a space that has a rule and a hypothesis."""
-    if not isinstance(space, Space):
-        raise InvalidInput(f"space={shown(space)} must be a Space, such as mb.classes.thresholds(10)")
-    _ = space._labels
-    if not space.count():
-        raise InvalidInput("the space is empty: no hypothesis satisfies its constraints")
-
-
 def instances_of(space: Space) -> list[Instance]:
     """Every instance in the domain, in the order of `itertools.product`."""
     inputs = space._problem.input_variables

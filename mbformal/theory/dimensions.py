@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from mbformal.errors import InvalidInput
 from mbformal.limits import check
-from mbformal.space.listing import Listing, Search, require_hypotheses
+from mbformal.space.listing import Listing, Search
+from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 
 Column = tuple[int, ...]  # for one instance, the set of functions that give each label
