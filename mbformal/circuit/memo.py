@@ -97,13 +97,15 @@ def by_values(
     tables: list[dict[Any, Bit]] = [{} for _ in chunks]
     pick = itemgetter(*(list(positions) + [positions[-1]] * (-len(runs) % length)))  # padded to whole chunks
 
+    # Times this, each byte of a number gains the `length - 1` bytes below it as further bits.
+    gather = int.from_bytes([1 << i for i in range(length)], "little")
+    span = (len(chunks) + 1) * length - 1
+
     def keys_of(codes: tuple[Any, ...]) -> Sequence[Any]:
         if not boolean:
             return codes if length == 1 else list(zip(*[iter(codes)] * length, strict=True))
-        # One byte for each chunk, in which the i-th of its inputs sets bit i.
-        packed = bytearray(codes)
-        merged = sum(int.from_bytes(packed[i::length]) << i for i in range(length))
-        return merged.to_bytes(len(chunks))
+        gathered = int.from_bytes(bytearray(codes), "little") * gather
+        return gathered.to_bytes(span, "little")[length - 1 :: length]
 
     def run(x: Instance, values: dict[Node, Any]) -> Bit:
         keys = keys_of(pick(x))
