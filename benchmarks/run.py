@@ -21,6 +21,7 @@ from experts import TABLES
 from workloads import OTHERS, SMALL
 
 ROUNDS = 1000
+PAIRS = 5
 MUSHROOMS = 8124
 Row = list[object]
 
@@ -52,6 +53,16 @@ def race(
     return Result(**json.loads(lines[-1])) if lines else Result(0, 0, 0, [])
 
 
+def duel(workload: str, peer: str, repeats: int = 5) -> tuple[Result, Result]:
+    """mbformal and a peer in turns, since a machine's speed drifts: the pair with the median ratio."""
+    pairs = [
+        (race(workload, "ours", repeats=repeats), race(workload, peer, repeats=repeats)) for _ in range(PAIRS)
+    ]
+    for ours, theirs in pairs:
+        agreed(workload, theirs, ours)
+    return sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[PAIRS // 2]
+
+
 def agreed(workload: str, first: Result, *others: Result) -> None:
     for other in others:
         if other.mistakes != [mistake for mistake in first.mistakes if mistake[0] < other.rounds]:
@@ -66,10 +77,10 @@ def small() -> Iterator[Row]:
     yield ["Workload", "Mistakes", "mbformal", "Expert loop", "Ratio", "Reversed", "Shuffled"]
     ratios = []
     for name in SMALL:
-        ours, expert, *reordered = (race(name, who) for who in ("ours", "expert", "reversed", "shuffled"))
-        agreed(name, expert, ours, *reordered)
+        ours, expert = duel(name, "expert")
+        reordered = [duel(name, order) for order in ("reversed", "shuffled")]
         ratios.append(ours.seconds / expert.seconds)
-        slower = [f"{result.seconds / ours.seconds:.2f}" for result in reordered]
+        slower = [f"{other.seconds / usual.seconds:.2f}" for usual, other in reordered]
         yield [name, len(ours.mistakes), ours, expert, f"{ratios[-1]:.2f}", *slower]
     yield ["geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}", "", ""]
 
@@ -101,10 +112,9 @@ def special() -> Iterator[Row]:
         ("parity", "expert", "GF(2) loop", 5),
         ("automaton", "table", "NumPy table", 5),
         ("conj10000", "expert", "expert loop", 1),
-        ("sparse2000", "expert", "expert loop", 3),
+        ("sparse2000", "expert", "expert loop", 1),
     ):
-        ours, peer = race(name, "ours", repeats=repeats), race(name, who, repeats=repeats)
-        agreed(name, peer, ours)
+        ours, peer = duel(name, who, repeats)
         yield [name, title, len(ours.mistakes), ours, peer, f"{ours.seconds / peer.seconds:.2f}"]
 
 
