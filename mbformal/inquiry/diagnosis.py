@@ -32,7 +32,7 @@ class Diagnosis:
     def __init__(
         self, options: Options, max_size: int, lies: int = 0, rounds: int = 0, runs: Iterable[Run] = ()
     ) -> None:
-        self.options, self.max_size, self.lies, self._rounds = options, max_size, lies, rounds
+        self.options, self.max_size, self.lies, self.rounds = options, max_size, lies, rounds
         self.runs: list[Run] = []
         self._inquiry = Inquiry(options.space(max_size), lies=lies, seed=0)
         # The first run that left no rule.
@@ -57,7 +57,7 @@ class Diagnosis:
 
     def runs_left(self) -> int:
         """About how many more runs it takes, confirmation included."""
-        return self._inquiry._questions_left() + 2 * (1 + self.lies) + self._rounds * (1 + self.max_size)
+        return self._inquiry._questions_left() + 2 * (1 + self.lies) + self.rounds * (1 + self.max_size)
 
     def held(self) -> list[int]:
         """The options that are left alone, because no run that changed one of them could be tested."""
@@ -162,7 +162,7 @@ class Diagnosis:
         progress = disjunction([z3.Not(self.options.kept[option]) for option in doubtful])
         changed = self._nearest([*required, progress], wish)
         # Such a cause hides a setting, so it is a rule with room to spare that needs the second run.
-        if changed is None and failures <= self.lies + self._rounds + (len(rule) < self.max_size):
+        if changed is None and failures <= self.lies + self.rounds + (len(rule) < self.max_size):
             changed = self._nearest(required, wish)
         return None if changed is None else Trial(changed, Purpose.KEEP, rule)
 
@@ -180,7 +180,7 @@ class Diagnosis:
         kept = self.options.kept
         for option in sorted(rule, key=lambda option: (support(option, fresh), support(option, passes))):
             enough = len(fresh) > self.lies and support(option, passes) > self.lies + 1
-            if not enough or support(option, fresh) < self._rounds:
+            if not enough or support(option, fresh) < self.rounds:
                 rest = [kept[other] for other in rule if other != option]
                 if (changed := self._nearest([*allowed, *rest, z3.Not(kept[option])], ())) is not None:
                     return Trial(changed, Purpose.BREAK, rule)

@@ -67,6 +67,10 @@ def _confirmed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
     ]
     if wrong:
         lines.append(f"Taken as wrong outcomes, as --lies allows: run {', '.join(wrong)}.")
+    lines.append(
+        "There may be other causes too. If the test can be flaky, "
+        f"check again with --confirm {diagnosis.rounds + 3}."
+    )
     return lines
 
 

@@ -98,6 +98,7 @@ def test_further_rounds_change_each_setting_alone():
     assert ending.rules == ((2, 7, 8),)
     assert sorted(o for t in trials if t.purpose is Purpose.BREAK for o in t.changed) == [2, 2, 7, 7, 8, 8]
     assert sum(trial.purpose is Purpose.KEEP for trial in trials) == 3
+    assert report(diagnosis, ending).endswith("check again with --confirm 5.")
 
 
 def test_an_option_that_makes_runs_untestable_is_left_alone_and_named():
