@@ -1,7 +1,8 @@
 """The theorems of halving.py on the source of `mb.Halving` itself, without `lies`.
 
 Its own methods are read, and whatever they call, down to the methods of `Space`. For those,
-`Contract` stands in: it is all that is assumed of a space.
+`Contract` stands in: it is all that is assumed of a space. The code that is proved cannot change a
+stand-in, nor use a name of it that the class it `STANDS_FOR` lacks.
 """
 
 import sys
@@ -14,10 +15,14 @@ from mbformal import Halving  # the public name, so that the proof follows it wh
 from mbformal.checker.cases import Case
 from mbformal.checker.report import report
 from mbformal.checker.theorem import Proof, Theorem, theorem
+from mbformal.space.problem import Problem
+from mbformal.space.space import Space
 
 
 class Contract:
     """A space behaves as a list of hypotheses. For one `x` and `tie`, `majority` is one fixed label."""
+
+    STANDS_FOR = Space
 
     def __init__(self, hypotheses: Any, winner: Any, rules: "Rules") -> None:
         self._hypotheses, self._winner, self._rules = hypotheses, winner, rules
@@ -40,6 +45,8 @@ class Contract:
 class Votes:
     """Only a Boolean rule lists a label that has no vote."""
 
+    STANDS_FOR = dict
+
     def __init__(self, labels: Any, several: bool) -> None:
         self._labels, self._several = labels, several
 
@@ -53,30 +60,41 @@ class Rules:
     to validate a label and to limit the call. Either may raise, and neither changes a valid round.
     """
 
+    STANDS_FOR = Space
+
     def __init__(self, case: Case, several: bool) -> None:
         self.several, self.tie, self.same = several, case.token("tie"), case.same
-        self._context = case.token("context")
+        self._problem = Limits(case.token("context"))
 
-    @property
-    def _problem(self) -> "Rules":
-        return self
+    def _label(self, y: Any) -> Any:
+        assert y == y, "of all that a round has, only a label can be compared"
+        return y
+
+
+class Limits:
+    STANDS_FOR = Problem
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
 
     def budget(self) -> Any:
         return self._context
 
-    def _label(self, y: Any) -> Any:
-        return y
-
 
 class OnContract(Halving):
     """`mb.Halving` without the constructor's checks of its arguments."""
+
+    STANDS_FOR = Halving
 
     def __init__(self, case: Case, space: Any, rules: Rules, eager: bool) -> None:
         self._begin(space, rules.tie, eager, 0, case.integer("mistake_bound"))
 
     @property
     def alive(self) -> Any:
-        return self.space._hypotheses  # type: ignore[attr-defined]
+        # `any_state` starts from such a pair, so the start and every round must end in one.
+        space, mistakes = self._state
+        assert space._rules.same((space, mistakes), (self.space, self.mistakes))
+        return space._hypotheses
 
 
 def any_state(several: bool, eager: bool | None = None) -> Draw:

@@ -11,12 +11,13 @@ from typing import Any
 
 from mbformal.checker import library, names, operators
 from mbformal.checker.library import SKIP
-from mbformal.checker.names import Bound, Scope
+from mbformal.checker.names import Scope
 from mbformal.checker.paths import Path
 from mbformal.checker.source import Refused, definition, require_plain
 from mbformal.checker.values import (
     INSTANCE,
     NO_EFFECT,
+    Bound,
     Fault,
     Instance,
     Kind,
@@ -51,6 +52,7 @@ class Interpreter:
         self.inside = 0
         self.spare_labels = 0
         self.read: dict[CodeType, None] = {}
+        self.left: list[CodeType] = []  # the calls that have ended, in that order
         self._depth = 0
 
     def call(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
@@ -109,7 +111,10 @@ class Interpreter:
             return self._value(function.node.body, scope)
         body = definition(function).body
         self.read[function.__code__] = None
-        result = self._block(body, Scope(function, ChainMap(names.arguments(function, args, keywords))))
+        try:
+            result = self._block(body, Scope(function, ChainMap(names.arguments(function, args, keywords))))
+        finally:
+            self.left.append(function.__code__)
         return None if result is _GO_ON else result
 
     def each(self, listed: Listed, function: Callable[[Any], Any]) -> Listed:
@@ -187,7 +192,9 @@ class Interpreter:
             case ast.Attribute(value=owner, attr=name):
                 if self.inside:
                     raise Unmodelled(f"assigning to .{name} inside a comprehension, key or assertion")
-                names.store(self._value(owner, scope), name, value)
+                instance = self._value(owner, scope)
+                names.require_real(scope, instance, name, storing=True)
+                names.store(instance, name, value)
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 values = value.spelled() if isinstance(value, Listed) else None
                 if values is None or len(values) != len(targets):
@@ -217,6 +224,7 @@ class Interpreter:
                 return names.variable(scope, name)
             case ast.Attribute(value=owner, attr=name):
                 value = self._value(owner, scope)
+                names.require_real(scope, value, name)
                 return Bound(name, value) if isinstance(value, Native) else names.attribute(self, value, name)
             case ast.Call():
                 return self._call(node, scope)
@@ -243,7 +251,7 @@ class Interpreter:
             case ast.IfExp(test=test, body=a, orelse=b):
                 return self._value(a if self._test(test, scope) else b, scope)
             case ast.Tuple(elts=parts) | ast.List(elts=parts):
-                return Listed.of([self._value(part, scope) for part in parts])
+                return Listed.of([self._value(part, scope) for part in parts], isinstance(node, ast.Tuple))
             case ast.ListComp():
                 return self._comprehension(node, scope)
             case ast.GeneratorExp():

@@ -92,7 +92,8 @@ def _zip(host: Host, xs: Any, ys: Any, /, *, strict: Any = False) -> Once:
     left, right = elements(xs).entries, elements(ys).entries
     if [kind for kind, _ in left] != [kind for kind, _ in right] or not isinstance(strict, bool):
         raise Unmodelled("zip of lists that were filtered differently")
-    return Once(Listed(tuple((k, Listed.of([a, b])) for (k, a), (_, b) in zip(left, right, strict=True))))
+    pairs = zip(left, right, strict=True)
+    return Once(Listed(tuple((k, Listed.of([a, b], surely_tuple=True)) for (k, a), (_, b) in pairs)))
 
 
 def _set(host: Host, xs: Any, /) -> Once:
@@ -111,7 +112,7 @@ def _abs(host: Host, value: Any, /) -> Any:
 
 def _order(path: Path, a: Any, b: Any) -> int:
     """-1, 0 or 1, for numbers, labels and tuples of them."""
-    if isinstance(a, Listed) and isinstance(b, Listed):
+    if all(isinstance(value, Listed) and value.surely_tuple for value in (a, b)):
         left, right = a.spelled(), b.spelled()
         if left is not None and right is not None and len(left) == len(right):
             return next(filter(None, (_order(path, *pair) for pair in zip(left, right, strict=True))), 0)
@@ -153,6 +154,8 @@ def _representatives(host: Host, listed: Listed) -> Listed:
             unnamed.append(kind.size)
         elif (type(value), value) not in found and truth(host.path, kind.size):
             found[type(value), value] = value
+    if len(set(found.values())) < len(found):  # a set keeps only the first of True and 1
+        raise Unmodelled("min or max over both Booleans and the integers that equal them")
     if unnamed:
         # Any run can be told with a name for each label that a min or max picks (or raises on).
         # So the unnamed labels need not be candidates, as long as there are names to spare.
@@ -177,7 +180,7 @@ MODELS: dict[Any, Callable[..., Any]] = {
     abs: _abs,
     min: _extreme(-1),
     max: _extreme(+1),
-    list: lambda host, xs, /: elements(xs),
+    list: lambda host, xs, /: Listed(elements(xs).entries),
     tuple: lambda host, xs, /: elements(xs),
     bool: lambda host, value, /: truth(host.path, value),
     Fraction: lambda host, a, b=1, /: operators.fraction(a, b),

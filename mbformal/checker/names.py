@@ -9,7 +9,7 @@ from typing import Any
 
 from mbformal.checker import library
 from mbformal.checker.source import MISSING, Refused, local_names, member, require_plain
-from mbformal.checker.values import UNKNOWN, Fault, Instance, Listed, Unmodelled, describe, is_integer
+from mbformal.checker.values import UNKNOWN, Bound, Fault, Instance, Listed, Unmodelled, describe, is_integer
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,6 @@ class Scope:
 
     def inner(self) -> "Scope":
         return Scope(self.function, self.variables.new_child())
-
-
-@dataclass(frozen=True)
-class Bound:
-    """A function with its first argument. A method of the checker's own is given by its name."""
-
-    function: Any
-    first: Any
 
 
 @dataclass(frozen=True)
@@ -46,7 +38,7 @@ def imported(value: Any) -> Any:
     if isinstance(value, type) or any(value is builtin for builtin in library.MODELS):
         return value
     if type(value) is tuple:
-        return Listed.of([imported(part) for part in value])
+        return Listed.of([imported(part) for part in value], surely_tuple=True)
     raise Unmodelled(getattr(value, "__name__", None) or f"a {type(value).__name__} that outlives the call")
 
 
@@ -109,6 +101,17 @@ def above(scope: Scope) -> Above:
     ):
         raise Unmodelled("super() here")
     return Above(instance, instance.cls.__mro__[instance.cls.__mro__.index(owner) + 1 :])
+
+
+def require_real(scope: Scope, owner: Any, name: str, *, storing: bool = False) -> None:
+    """Outside the proof scripts, an object that `STANDS_FOR` a class shows only what that class has."""
+    real = vars(owner.cls).get("STANDS_FOR") if isinstance(owner, Instance) else None
+    module = str(scope.function.__globals__.get("__name__"))
+    if real is None or module == owner.cls.__module__ or module.startswith("mbformal.proofs."):
+        return
+    inherited = real in owner.cls.__mro__ and name not in vars(owner.cls)
+    if not inherited and (storing or not hasattr(real, name)):
+        raise Unmodelled(f"{'assigning to ' * storing}.{name} of a {real.__name__}")
 
 
 def attribute(host: library.Host, owner: Any, name: str) -> Any:

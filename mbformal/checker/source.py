@@ -62,6 +62,7 @@ class Refused(InvalidInput):
 
     def __init__(self, file: str, line: int, what: object) -> None:
         super().__init__(f"{file}:{line}: the checker does not model {what}")
+        self.file, self.what = file, what
 
 
 def definition(function: FunctionType) -> ast.FunctionDef:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from pathlib import Path
 from types import CodeType
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from mbformal.checker.cases import HISTORY, SIZE, Symbolic
 from mbformal.checker.interpreter import Interpreter
 from mbformal.checker.paths import Search, Unmet
 from mbformal.checker.replay import MAX_REPLAYED, Replay, replay
+from mbformal.checker.source import Refused
 from mbformal.checker.values import Fault
 from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.errors import LimitExceeded
@@ -85,6 +87,8 @@ class _Runs:
                 continue
             except Fault as fault:
                 failure = "the code raises " + " at ".join(fault.args)
+            except Refused as refused:
+                raise self._blamed(refused, interpreter.left) from None
             finally:
                 self.read |= interpreter.read
             self.symbols |= path.symbols
@@ -93,6 +97,15 @@ class _Runs:
                 self.passed.append(path.facts)
             elif self.search.possible(path.facts):
                 self.failed.append((conjunction(path.facts), failure))
+
+    def _blamed(self, refused: Refused, left: list[CodeType]) -> Refused:
+        """Where a theorem cannot use what the learner gave it, name the method that ran last."""
+        scripts = Path(self.theorem.body.__code__.co_filename).parent
+        others = [code for code in left if Path(code.co_filename).parent != scripts]
+        if Path(refused.file).parent != scripts or not others:
+            return refused
+        what = f"a value from {others[-1].co_qualname}, which leads to {refused.what}"
+        return Refused(others[-1].co_filename, others[-1].co_firstlineno, what)
 
     def proof(self) -> Verdict:
         """No path fails. That counts once CPython has run a case that meets the premises."""

@@ -68,13 +68,15 @@ class Listed:
     """A list or tuple: for each entry, one element for every member of its kind.
 
     No modelled operation reorders, joins or changes a list. So lists with equal entries are equal.
+    Python cannot order a list and a tuple, so only what is `surely_tuple` is ordered.
     """
 
     entries: tuple[tuple[Kind, Any], ...]
+    surely_tuple: bool = False
 
     @classmethod
-    def of(cls, values: list[Any]) -> "Listed":
-        return cls(tuple((Kind(placed=True), value) for value in values))
+    def of(cls, values: list[Any], surely_tuple: bool = False) -> "Listed":
+        return cls(tuple((Kind(placed=True), value) for value in values), surely_tuple)
 
     def spelled(self) -> list[Any] | None:
         """The elements, if their number and order are known."""
@@ -96,6 +98,14 @@ class Instance:
     cls: type
     attributes: dict[str, Any] = field(default_factory=dict)
     rules: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A function with its first argument. A method of the checker's own is given by its name."""
+
+    function: Any
+    first: Any
 
 
 def is_integer(value: Any) -> bool:
@@ -125,6 +135,7 @@ def describe(value: Any) -> str:
         Label: "a label",
         Weight: "a weight",
         Once: "an iterator",
+        Bound: "a method that is not called",
     }
     if isinstance(value, Opaque):
         return value.name

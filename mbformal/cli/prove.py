@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from mbformal.checker.report import report
+from mbformal.checker.source import Refused
 from mbformal.checker.theorem import TIMEOUT, Proof
 from mbformal.errors import InvalidInput, shown
 from mbformal.proofs import halving, shipped
@@ -57,7 +58,17 @@ def run(args: argparse.Namespace) -> int:
             raise InvalidInput(f"{file} has no class {name}")
         title = f"{args.target}, for pure hypotheses with Boolean labels"
         proof = Proof("halving", title, halving.theorems(cls, is_eager=args.eager))
-        return report([proof], timeout=args.timeout, smtlib=folder)
+        status = report([proof], timeout=args.timeout, smtlib=folder)
+        if status == 1 and not args.eager and _filters_always(cls, args.timeout):
+            print(f"mbformal: {name} filters in every round; if that is meant, pass --eager", file=sys.stderr)
+        return status
+
+
+def _filters_always(cls: type, timeout: float) -> bool:
+    try:
+        return halving.eager.about(halving.any_state(cls)).check(timeout).status == "proved"
+    except Refused:
+        return False
 
 
 @contextlib.contextmanager
@@ -67,20 +78,18 @@ def _imported(file: Path) -> Iterator[ModuleType]:
     module = ModuleType("_mbformal_proved")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    # Last, so that it finds its neighbours and none of them hides a module that we need.
-    sys.path.append(str(path.parent))
     try:
         _execute(text, module, str(path))
         yield module
     finally:
         sys.modules.pop(module.__name__, None)
-        with contextlib.suppress(ValueError):
-            sys.path.remove(str(path.parent))
 
 
 def _execute(text: bytes, module: ModuleType, file: str) -> None:
     names = vars(builtins)
-    before, failure = dict(names), None
+    before, failure, search = dict(names), None, list(sys.path)
+    # Its neighbours come first, as when Python runs it; afterwards none may hide a module that we need.
+    sys.path.insert(0, str(Path(file).parent))
     try:
         with contextlib.redirect_stdout(sys.stderr):
             exec(compile(text, file, "exec", dont_inherit=True), vars(module))
@@ -89,6 +98,7 @@ def _execute(text: bytes, module: ModuleType, file: str) -> None:
     finally:
         changed = [name for name, value in before.items() if names.get(name) is not value and name != "_"]
         names.update(before)
+        sys.path[:] = search
     if isinstance(failure, SyntaxError) and failure.filename == file:
         raise InvalidInput(f"{file}:{failure.lineno}: {failure.msg}")
     if failure is not None:

@@ -215,6 +215,9 @@ REFUSED = {
     "spent generator": {ONES: "ones = (h for h in self.alive if h(x))  # here"},
     "keeps a generator": {KEEP: "self.alive = filter(lambda h: h(x) == y, self.alive)  # here"},
     "length of a set": {VOTE: "return len(set(ones)) * 2 >= len(self.alive)  # here"},
+    "orders a list and a tuple": {VOTE: "max((len(ones), 0), list((0, 1)))  # here\n@"},
+    "a set of True and 1": {VOTE: "max(set([True, 1]), key=lambda v: v is not True)  # here\n@"},
+    "predicts a tuple": {"def predict_one(self, x: Any) -> Any:": "@  # here", VOTE: "@,"},
     "effect in a comprehension": {
         METHOD: "def note(self):\n    self.mistakes = self.mistakes + 1  # here\n@",
         COUNT: "[self.note() for h in self.alive]",

@@ -72,9 +72,20 @@ def test_a_class_in_another_style_proves_and_its_obligations_are_written(own, tm
     assert len(list((tmp_path / "new" / "smt").glob("*.smt2"))) == 10
 
 
-def test_an_eager_class_proves_only_as_such(own):
+def test_an_eager_class_proves_only_as_such(own, capsys):
     assert main(["prove", f"{own}:Eager"]) == 1
+    assert "pass --eager" in capsys.readouterr().err
     assert main(["prove", f"{own}:Eager", "--eager"]) == 0
+
+
+def test_a_neighbour_hides_a_module_of_its_name_as_when_python_runs_the_file(own, monkeypatch):
+    (elsewhere := own.parent / "elsewhere").mkdir()
+    (elsewhere / "neighbour.py").write_text("TIE = False\n")
+    (own.parent / "neighbour.py").write_text("TIE = None\n")
+    monkeypatch.syspath_prepend(elsewhere)
+    before = list(sys.path)
+    assert main(["prove", f"{own}:Mine"]) == 1
+    assert sys.path == before
 
 
 def test_a_refutation_shows_hypotheses_instance_and_label(own, capsys):

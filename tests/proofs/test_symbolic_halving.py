@@ -77,6 +77,15 @@ def test_a_harmless_edit_proves(outcome):
         (halving_step, VOTE, "return space.majority(x, tie) if tie is None else tie"),
         (halving, "halving_step.learn(alive,", "halving_step.learn(self._start,"),
         (halving, "self._state = state", "self._state, self._eager = state, True"),
+        # These end in a state from which the next round cannot start.
+        (halving, "self._state = state", "self._state = (state[0], state[1], y)"),
+        (halving, "else space, 0)", "else space, 0, 0)"),
+        # These would work on the stand-ins, and not on a real space.
+        (halving_step, VOTE, f"space._survivors = None; {VOTE}"),
+        (halving_step, VOTE, "return space._winner"),
+        (halving, "left.count() == 0", "len(self.alive) == 0"),
+        (halving, "self._start._problem.budget()", "self._start.budget()"),
+        (halving, "y = self._start._label(y)", "x = self._start._label(x)"),
     ],
 )
 def test_what_goes_beyond_the_contract_is_refused(module, old, new, outcome):
