@@ -31,6 +31,8 @@ except ImportError as missing:
 
 __all__ = ["check_learner", "spaces", "streams"]
 
+_NAMED, _BITS = 4, 8  # the kinds of `_named`, and its largest size
+
 
 def spaces(*, labels: int = 2, engine: str = "auto") -> st.SearchStrategy[Space]:
     """Spaces of 1 to 256 hypotheses: tables of labels, named classes, and Z3 rules over every sort.
@@ -49,7 +51,7 @@ def spaces(*, labels: int = 2, engine: str = "auto") -> st.SearchStrategy[Space]
     if labels > 2:
         return st.one_of(_tables(labels, options), _rules(labels, options))
     # These allow long runs of mistakes, which random tables and rules seldom do.
-    named = st.builds(_named, st.integers(0, 3), st.integers(1, 8), st.just(engine))
+    named = st.builds(_named, st.integers(0, _NAMED - 1), st.integers(1, _BITS), st.just(engine))
     return _either(_tables(2, options), named, named, _rules(2, options))
 
 
@@ -212,7 +214,11 @@ def check_learner(
         if not callable(maker):
             raise InvalidInput(f"{name}={shown(maker)} must be a class or function that makes a learner")
     lies, any_tie = whole_number("lies", lies), flag("any_tie", any_tie)
-    cases = _spaces(spaces, reference).flatmap(lambda s: st.tuples(st.just(s), streams(s, lies=lies)))
+    max_examples, seed = whole_number("max_examples", max_examples, 1), whole_number("seed", seed)
+    # Hypothesis dwells on a few small spaces, so each named class gets a share at its largest size.
+    share = max_examples // 40 if spaces is None else 0
+    searches = [(_spaces(spaces, reference), max_examples - _NAMED * share)]
+    searches += [(st.just(_named(kind, _BITS, "auto")), share) for kind in range(_NAMED) if share]
     failures: list[AssertionError] = []
 
     def departs(case: tuple[Space, Stream]) -> bool:
@@ -221,23 +227,28 @@ def check_learner(
             failures[:] = [failure]
         return failure is not None
 
-    settings = hypothesis.settings(
-        max_examples=whole_number("max_examples", max_examples, 1),
+    for strategy, examples in searches:
+        cases = strategy.flatmap(lambda s: st.tuples(st.just(s), streams(s, lies=lies)))
+        try:
+            hypothesis.find(cases, departs, settings=_settings(examples), random=random.Random(seed))
+        except hypothesis.errors.NoSuchExample:
+            pass
+        except hypothesis.errors.Flaky:
+            if not failures:
+                raise
+            failures[0].add_note("The learner does not do the same each time, so this case may not repeat.")
+        if failures:
+            raise failures[0]
+
+
+def _settings(examples: int) -> hypothesis.settings:
+    return hypothesis.settings(
+        max_examples=examples,
         database=None,
         deadline=None,
         derandomize=False,
         phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
     )
-    try:
-        hypothesis.find(cases, departs, settings=settings, random=random.Random(whole_number("seed", seed)))
-    except hypothesis.errors.NoSuchExample:
-        pass
-    except hypothesis.errors.Flaky:
-        if not failures:
-            raise
-        failures[0].add_note("The learner does not do the same each time, so this case may not repeat.")
-    if failures:
-        raise failures[0]
 
 
 def _spaces(given: Any, model: Any) -> st.SearchStrategy[Space]:

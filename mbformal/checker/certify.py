@@ -21,7 +21,8 @@ def verify(space: Space, *, timeout: Any = None) -> int:
 
     Raises `AssertionError` if the certificate is false or the number differs from `space.count()`,
     and `LimitExceeded` if Z3 does not decide in time. `timeout` is in seconds: by default the
-    space's own, or else 60. `math.inf` sets no limit.
+    space's own, or else 60. `math.inf` sets no limit. An example of which the engine says that it
+    removes no hypothesis is not in `space.formula`, so that word is not checked.
 
     >>> import mbformal as mb
     >>> mb.verify(mb.classes.conjunctions(30).given([True] * 30, True))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from numbers import Real
 from typing import Any
 
 from mbformal.errors import InvalidInput, shown
@@ -67,6 +68,8 @@ class Duel:
     def _predicted(self, x: dict[str, Any]) -> Any:
         expected = self.model.predict_one(x)
         prediction = self._called(self.learner.predict_one, dict(x))
+        if getattr(prediction, "size", 1) != 1:
+            raise _Departure(f"on {x} it predicts {shown(prediction)}, which is not one label")
         if prediction == expected:
             return expected
         votes = Counter(h(x) for h in self.model.alive) if isinstance(self.model, Halving) else Counter()
@@ -84,16 +87,25 @@ class Duel:
         self.model.learn_one(x, y)
         del self.model.predict_one
 
+    def _shown(self, name: str) -> Any:
+        """The learner's attribute, or `None` if it has none. A property that raises is a departure."""
+        try:
+            return getattr(self.learner, name)
+        except Exception as error:
+            if isinstance(error, AttributeError) and error.name in (name, None):
+                return None
+            raise _Departure(f"reading {name} raised {error!r}") from error
+
     def _compare_state(self) -> None:
-        learner, model = self.learner, self.model
+        model = self.model
         mistakes = getattr(model, "mistakes", None)
         if mistakes is not None:
-            counted, bound = getattr(learner, "mistakes", mistakes), getattr(learner, "mistake_bound", None)
-            if isinstance(counted, int) and counted != mistakes:
+            counted, bound = self._shown("mistakes"), self._shown("mistake_bound")
+            if isinstance(counted, Real) and counted != mistakes:
                 raise _Departure(f"it counts {counted} mistakes, and the reference {mistakes}")
-            if isinstance(bound, int) and mistakes > bound:
+            if isinstance(bound, Real) and mistakes > bound:
                 raise _Departure(f"it has made {mistakes} mistakes, more than its mistake_bound of {bound}")
-        alive, space = getattr(learner, "alive", None), getattr(learner, "space", None)
+        alive, space = self._shown("alive"), self._shown("space")
         if not hasattr(model, "alive"):
             return
         if isinstance(alive, Collection) and all(map(callable, alive)):

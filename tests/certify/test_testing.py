@@ -5,6 +5,7 @@ import subprocess
 import sys
 from functools import partial
 
+import numpy as np
 import pytest
 import z3
 from core.oracle import SHADE
@@ -60,6 +61,12 @@ def test_a_learner_that_goes_wrong_only_at_its_third_mistake():
     assert str(caught.value.stream[:3]) in str(caught.value)
 
 
+def test_the_largest_spaces_are_always_tried():
+    sizes = []
+    check_learner(lambda space: sizes.append(space.count()) or Bare(space), max_examples=40)
+    assert sizes[-4:] == [2**8, 2**8, 3**5 + 1, 16 * 17 // 2 + 1]
+
+
 def test_right_learners_pass():
     class RemembersItsPrediction(Bare):
         def __init__(self, space):
@@ -88,6 +95,23 @@ class Miscounts(Bare):
 
 class PromisesTooMuch(Bare):
     mistake_bound = 1
+
+
+class MiscountsInNumpy(Bare):
+    mistakes = property(lambda self: np.int64(2 * self._mistakes))
+
+
+class PromisesAFloat(Bare):
+    mistake_bound = 1.5
+
+
+class CannotCount(Bare):
+    mistakes = property(lambda self: self._errors)
+
+
+class PredictsAnArray(Bare):
+    def predict_one(self, x):
+        return np.array([h(x) for h in self._alive])
 
 
 class ShowsTooFew(Bare):
@@ -123,6 +147,10 @@ class Abstains(Bare):
     [
         (Miscounts, "after 3 labels: it counts 2 mistakes, and the reference 3"),
         (PromisesTooMuch, "after 2 labels.*mistake_bound of 1"),
+        (MiscountsInNumpy, "after 1 label: it counts 2 mistakes"),
+        (PromisesAFloat, "after 2 labels.*mistake_bound of 1.5"),
+        (CannotCount, "reading mistakes raised AttributeError"),
+        (PredictsAnArray, "not one label"),
         (ShowsTooFew, "after 1 label.*survivors"),
         (ShowsOthers, "after 1 label.*lost the survivor"),
         (Crashes, "after 2 labels: learn_one raised ZeroDivisionError"),
