@@ -13,8 +13,14 @@ _LITERAL = re.compile(r"[-+]?[0-9]{1,30}")
 _HEADER = re.compile(r"p\s+p?cnf\s+([0-9]{1,30})\s+([0-9]{1,30})(\s+[0-9]+)?", re.IGNORECASE)
 # Kconfig tools mark the variables of their own encoding with `$`.
 _NAME = re.compile(r"c\s+([0-9]{1,30})\$?\s+(.+)", re.IGNORECASE)
-_PROJECTION = re.compile(r"(c\s*p\s+show|c\s*ind|vp)(\s.*|)", re.IGNORECASE)
-_PROJECTED_TYPE = re.compile(r"c\s+t\s+pmc", re.IGNORECASE)
+_PROJECTION = re.compile(r"(c\s*p\s+show|c\s*ind|vp|cr(?=[\s0-9]+$))(\s.*|)", re.IGNORECASE)
+# Comments that no counter reads as they stand, but that their writer may have meant for one.
+_DOUBTFUL = re.compile(
+    r"c\s*(p\s*)?(show|ind(ependent)?|vp|proj[a-z]*|sampling|w|weights?)([\s_-]*(set|support|var[a-z]*))?"
+    r"[\s:=]*-?[0-9][-+.,/e\s0-9]*|c\s+t\s+[a-z]+mc\b.*",
+    re.IGNORECASE,
+)
+_PROJECTED_TYPE = re.compile(r"c\s+t\s+pmc\b", re.IGNORECASE)
 # Each of these states another problem than counting the models of the clauses.
 _OTHER_PROBLEMS = {
     "weights": r"c\s*p\s+weight\b|c\s+t\s+(p?wmc|wpmc)\b|c\s+w(eights)?\s+[-+.0-9]|w\s|p\s+p?wp?cnf\b",
@@ -60,6 +66,7 @@ class _Reader:
         self.names: dict[int, str] = {}
         self.projections: dict[str, dict[int, int]] = {}  # spelling -> variable -> its line
         self.promises_projection = False
+        self.doubtful = ""
         self.clauses: list[tuple[int, ...]] = []
         self.open: list[int] = []
         self.closed = False
@@ -74,11 +81,15 @@ class _Reader:
             kind = next(kind for kind, text in _OTHER_PROBLEMS.items() if re.match(text, line, re.IGNORECASE))
             raise self.error(f"{kind} would change the count, and are not supported: {shown(line)}")
         elif match := _PROJECTION.fullmatch(line):
-            self.read_projection("ind" if match[1].lower().endswith("ind") else "show", match[2])
+            spelling = {"cind": "c ind", "cr": "cr"}.get("".join(match[1].lower().split()), "c p show")
+            self.read_projection(spelling, match[2])
         elif line[0] in "cC":
             if match := _NAME.fullmatch(line):
                 self.names[int(match[1])] = match[2]
-            self.promises_projection |= bool(_PROJECTED_TYPE.fullmatch(line))
+            elif _PROJECTED_TYPE.match(line):
+                self.promises_projection = True
+            elif _DOUBTFUL.fullmatch(line):
+                self.doubtful = self.doubtful or f"{shown(line)} on line {self.number}"
         elif line[0] in "pP":
             self.read_header(line)
         elif line == "%":
@@ -138,13 +149,18 @@ class _Reader:
             if len(self.clauses) != declared:
                 raise self.error("the last clause has no closing 0; was the file cut short?")
             self.warn("the last clause has no closing 0")
-        elif len(self.clauses) == declared + 1 and not self.clauses[-1]:
+        elif len(self.clauses) != declared and self.clauses[-1:] == [()]:
             raise self.error(
-                "a lone 0 after the declared clauses: delete it if it only ends the file, "
+                "a lone 0 after the clauses: delete it if it only ends the file, "
                 "or count it in the header if it is an empty clause"
             )
         if len(self.clauses) != declared:
             self.warn(f"the header declares {declared:,} clauses, but the file has {len(self.clauses):,}")
+        if self.doubtful:
+            self.warn(
+                f"{self.doubtful} is read as a comment; a projection is written 'c p show 1 2 0', "
+                "and weights are not supported"
+            )
         return Dimacs(self.distinct_names(variables), tuple(self.clauses), self.projection(variables))
 
     def projection(self, variables: int) -> tuple[int, ...] | None:
@@ -154,7 +170,8 @@ class _Reader:
             return None
         first, *others = self.projections.values()
         if any(other.keys() != first.keys() for other in others):
-            raise InvalidInput(f"{self.source}: 'c ind' and 'c p show' name different variables; keep one")
+            spellings = " and ".join(map(repr, self.projections))
+            raise InvalidInput(f"{self.source}: {spellings} name different variables; keep one")
         for variable, self.number in first.items():
             if not 1 <= variable <= variables:
                 raise self.error(f"the projection names {variable}, but the variables are 1 to {variables}")

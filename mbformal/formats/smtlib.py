@@ -24,6 +24,8 @@ _DATATYPES = {"declare-datatype", "declare-datatypes"}
 _WITHOUT_EFFECT = re.compile(
     r"set-(info|logic|option)|get-[a-z-]+|check-sat-using|count-models|echo|eval|simplify|display|help"
 )
+_WITH_EFFECT = re.compile(r"assert(-soft)?|(declare|define)-[a-z-]+")
+_QUOTED_COMMAND = re.compile(rf"\n\s*\(({_WITH_EFFECT.pattern})\s")
 # After an error Z3 looks for the next command, and must not find one inside a term.
 _RESERVED = {*_DATATYPES, "define-fun-rec", "define-funs-rec", "set-option", "check-sat", "check-sat-using"}
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?|#x[0-9a-fA-F]+|#b[01]+")
@@ -96,8 +98,17 @@ class _Reader:
         elif not _WITHOUT_EFFECT.fullmatch(head) or (head == "set-option" and "div0" in " ".join(tokens)):
             command = shown(f"({_spelled(tokens[:8])})")
             raise InvalidInput(f"{command} is not supported, and skipping it could change the count")
-        elif ("(", "assert") in pairwise(tokens):
-            raise InvalidInput(f"an assertion inside {head}; is a parenthesis missing?")
+        else:
+            self.skip(tokens)
+
+    def skip(self, tokens: Tokens) -> None:
+        """A command without effect may be malformed, but must not swallow the commands that follow it."""
+        for before, token in pairwise(tokens):
+            if before == "(" and _WITH_EFFECT.fullmatch(token):
+                raise InvalidInput(f"{token} inside {tokens[0]}; is a parenthesis missing?")
+            if match := _QUOTED_COMMAND.search(token):
+                message = f"the {match[1]} in this quoted text is not read; is a closing {token[0]} missing?"
+                warnings.warn(f"{self.source}, line {self.line}: {message}", stacklevel=2)
 
     def keep(self, tokens: Tokens) -> None:
         depth = deepest = 0

@@ -57,6 +57,8 @@ def test_layouts(text):
         "c ind 1 0\nc ind 3 0",
         "c ind 1 3 0\nc p show 3 1 0",
         "vp 1 3 0",
+        "cr 1 3",
+        "created by hand\ncr is no projection\nc p optshow 1 2 3 0\nc p show 1 3 0",
     ],
 )
 def test_projections_are_joined_wherever_they_stand(lines):
@@ -79,6 +81,10 @@ def test_names_come_from_comments_and_never_merge_two_variables():
         ("p cnf 2 1\n1 0\n2 0\n", "declares 1 clauses, but the file has 2", 1),
         ("p cnf 2 2\n1 0\n2", "no closing 0", 1),
         ("c t pmc\np cnf 2 1\n1 0\n", "without a 'c p show' line", 2),
+        *(
+            (f"p cnf 2 1\n{line}\n1 0\n", "on line 2 is read as a comment", 2)
+            for line in ["c show 1 0", "c ind: 1 0", "c p ind 1 0", "c weight 1 0.3 0", "c t amc-complex"]
+        ),
     ],
 )
 def test_harmless_faults_warn(text, warning, count):
@@ -129,6 +135,9 @@ def test_what_could_change_the_count_is_refused_with_its_line(line, message):
         ("p cnf 2 2\n1 0\n%\n2 0\n", "after the closing %"),
         ("p cnf 2 2\n1\n2\n", "cut short"),
         ("p cnf 2 0\nc ind 1 0\nc p show 2 0\n", "different variables"),
+        ("p cnf 2 0\ncr 1\nc ind 2 0\n", "'cr' and 'c ind' name different variables"),
+        ("p cnf 2 1\n1 0\n0\n0\n", "lone 0"),
+        ("p cnf 2 5\n1 0\n0\n", "lone 0"),
     ],
 )
 def test_other_refusals(text, message):

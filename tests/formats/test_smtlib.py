@@ -95,6 +95,8 @@ def test_harmless_commands_may_be_malformed(line):
         ("(assert |a)", "never closed"),
         ("(assert a))", "expected a command"),
         ("(set-info :status sat (assert a))", "parenthesis missing"),
+        ("(set-info :status sat (declare-const c Bool))", "declare-const inside set-info"),
+        ("(set-logic ALL (declare-projvar a))", "declare-projvar inside set-logic"),
         ("(exit)(assert a)", "after exit"),
         ("(define-fun rule ((a Bool)) Bool a)", "has the name of a constant"),
     ],
@@ -112,6 +114,12 @@ def test_an_unbounded_constant_is_named():
 def test_assertions_after_check_sat_count_with_a_warning():
     with pytest.warns(UserWarning, match="line 3: an assertion after check-sat"):
         assert count(AB + "(assert a)(check-sat)(assert b)") == 1
+
+
+@pytest.mark.parametrize("quote", ['"', "|"])
+def test_an_assertion_between_two_stray_quotes_is_pointed_out(quote):
+    with pytest.warns(UserWarning, match="line 3: the assert in this quoted text is not read"):
+        assert count(f"{AB}(set-info :a x{quote})\n(assert a)\n(set-info :b y{quote})") == 4
 
 
 def test_rule_and_domain():
