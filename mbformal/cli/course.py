@@ -10,10 +10,11 @@ from mbformal.errors import InvalidInput, shown
 from mbformal.formats import saved
 from mbformal.formats.cells import are_truths, is_missing
 from mbformal.formats.constraints import parse_space
-from mbformal.formats.examples import Examples, Meaning, bind, positive_reader, reader
+from mbformal.formats.delimiter import DELIMITERS
+from mbformal.formats.examples import Examples, Meaning, Origin, bind, positive_reader, reader
 from mbformal.formats.features import categories, infer
 from mbformal.formats.survey import Survey, category_key
-from mbformal.formats.table import DELIMITERS, Table, listed
+from mbformal.formats.table import Table, listed
 from mbformal.formats.text import name_of, read_text
 from mbformal.learners.halving import Halving
 from mbformal.space.space import Space
@@ -29,6 +30,8 @@ class Notes:
     label_as_written: bool = False
     positive: str | None = None
     gaps: dict[str, int] | None = None
+    units: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)  # of the inputs that took theirs by position
 
 
 @dataclass
@@ -64,15 +67,19 @@ def prepare(args: argparse.Namespace, table: Table) -> Course:
     notes.label = table.names[label]
     problem = learner._start._problem
     # Only where the user chose no names, for the columns or for the inputs, does their order decide.
-    by_position = notes.gaps is None and (not table.has_header or notes.named_class is not None)
-    inputs = bind(survey, problem.input_variables, columns, by_position=by_position, gaps=notes.gaps)
+    unnamed_inputs = notes.named_class is not None and not notes.columns
+    by_position = notes.gaps is None and (not table.has_header or unnamed_inputs)
+    origin = None if notes.gaps is None else Origin(notes.gaps, notes.units, same_table=not args.resume)
+    inputs = bind(
+        survey, problem.input_variables, columns, by_position=by_position, names=notes.columns, origin=origin
+    )
     read_label = _label_reader(args, survey, label, problem.label, notes)
     examples = Examples(survey, inputs, (label, read_label))
     if notes.gaps is None:
-        pairs = zip(problem.input_variables, inputs, strict=True)
-        summary["inputs"] = ", ".join(
-            f"{variable.name} (column {index + 1})" for variable, (index, _) in pairs
-        )
+        taken = {v.name: index for v, (index, _) in zip(problem.input_variables, inputs, strict=True)}
+        summary["inputs"] = ", ".join(f"{name} (column {index + 1})" for name, index in taken.items())
+        if by_position and table.has_header:
+            notes.columns = {name: table.names[index] for name, index in taken.items()}
     summary["label"] = table.names[label] + _label_summary(survey, label, read_label)
     return Course(learner, notes, examples, summary)
 
@@ -122,7 +129,7 @@ def _class_space(
             )
     if chosen.takes_features:
         features = infer(survey, columns, forced, args.cuts)
-        options["features"], notes.gaps = features.kinds, features.gaps
+        options["features"], notes.gaps, notes.units = features.kinds, features.gaps, features.units
         summary |= {kind: output.wrapped(names) for kind, names in features.summary.items()}
     return chosen.space(**options)
 
@@ -130,7 +137,7 @@ def _class_space(
 def _given_space(args: argparse.Namespace) -> Space:
     text, source = read_text(args.space), name_of(args.space)
     if text.lstrip().startswith("{"):
-        space = saved.load(args.space)
+        space = saved.read(args.space, args.max_memory)[0]
         if not isinstance(space, Space):
             raise InvalidInput(f"{source} holds no space; to go on with a saved learner, use --resume")
         _check_engine(args, space, source)
@@ -150,7 +157,7 @@ def _check_engine(args: argparse.Namespace, space: Space, source: str) -> None:
 
 
 def _resumed(args: argparse.Namespace, label: str) -> tuple[Halving, Notes]:
-    learner, extra = saved.read(args.resume)
+    learner, extra = saved.read(args.resume, args.max_memory)
     if not isinstance(learner, Halving):
         raise InvalidInput(
             f"{args.resume} holds a {type(learner).__name__}, but --resume needs a Halving learner"
@@ -193,7 +200,13 @@ def _read_notes(data: Any, source: str) -> Notes:
             "label_as_written": bool(),
             "positive": str() | None,
             "gaps": dict() | None as gaps,
-        } if rounds >= 0 and all(type(gap) is int for gap in (gaps or {}).values()):
+            "units": dict(units),
+            "columns": dict(columns),
+        } if (
+            rounds >= 0
+            and all(type(gap) is int for gap in (gaps or {}).values())
+            and all(isinstance(text, str) for text in [*units.values(), *columns.values()])
+        ):
             return Notes(**{name: data[name] for name in asdict(Notes())})
     raise InvalidInput(f'{source} is damaged: its section "learn" is not as mbformal learn writes it')
 

@@ -13,10 +13,11 @@ from mbformal.cli.options import add_limits, at_least
 from mbformal.cli.progress import Progress
 from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, digits
 from mbformal.formats.atomic import check_writable
+from mbformal.formats.delimiter import DELIMITERS
 from mbformal.formats.examples import Row
 from mbformal.formats.features import FEWER_CUTS
-from mbformal.formats.saved import load
-from mbformal.formats.table import DELIMITERS, open_table
+from mbformal.formats.saved import check_intact
+from mbformal.formats.table import open_table
 from mbformal.game.run import Trace
 from mbformal.game.run import run as play
 from mbformal.limits import budget
@@ -69,6 +70,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # An unset shell variable must not start a run afresh.
+    for option, value in {
+        "--class": args.named_class,
+        "--space": args.space,
+        "--resume": args.resume,
+    }.items():
+        if value == "":
+            raise InvalidInput(f"{option} is empty")
     if not (args.named_class or args.space or args.resume):
         raise InvalidInput("say what to learn with --class, --space or --resume (see mbformal learn --help)")
     layout: dict[str, Any] = {"header": not args.no_header, "delimiter": DELIMITERS.get(args.delimiter)}
@@ -102,10 +111,12 @@ def _check_outputs(args: argparse.Namespace) -> None:
             raise InvalidInput(f"--plot would overwrite {args.plot}, which this run uses")
     if args.save is not None:
         check_writable(args.save)
+        if args.space and os.path.realpath(args.save) == os.path.realpath(args.space):
+            raise InvalidInput(f"--save would overwrite {args.save}, which is the --space of this run")
         # An empty file is what mktemp leaves.
         if args.save != args.resume and os.path.exists(args.save) and os.path.getsize(args.save):
             try:
-                load(args.save)
+                check_intact(args.save)
             except InvalidInput as error:
                 raise InvalidInput(f"--save replaces only an intact saved file. {error}") from None
 

@@ -36,7 +36,7 @@ def _draft(path: Path) -> Iterator[tuple[str, str]]:
     folder = os.path.dirname(target)
     if given and os.path.isdir(target):
         raise InvalidInput(f"cannot save to {name}: it is a folder")
-    if given == "-" or (os.path.exists(target) and not os.path.isfile(target)):
+    if given == "-" or not os.path.basename(given) or (os.path.exists(target) and not os.path.isfile(target)):
         raise InvalidInput(f"cannot save to {shown(given)}: give the name of an ordinary file")
     if not os.path.isdir(folder):
         raise InvalidInput(f"cannot save to {name}: there is no folder {os.path.dirname(given) or folder}")

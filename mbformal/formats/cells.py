@@ -6,12 +6,13 @@ from collections.abc import Collection
 from decimal import Decimal
 
 # Letters come in pairs, since a column of `t` and `n` is no truth value.
-_WORDS = {"true": "false", "yes": "no", "1": "0", "1.0": "0.0", "1,0": "0,0", "1.00": "0.00", "1,00": "0,00"}
-_WORDS |= {"positive": "negative", "on": "off"}
+_WORDS = {"true": "false", "yes": "no", "1": "0", "positive": "negative", "on": "off"}
 # How spreadsheets in other languages save TRUE and FALSE.
 _WORDS |= {"wahr": "falsch", "vrai": "faux", "verdadero": "falso", "vero": "falso", "waar": "onwaar"}
 _TRUTH = dict.fromkeys([*_WORDS, "t", "y"], True) | dict.fromkeys([*_WORDS.values(), "f", "n"], False)
-_MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."}
+# 0 and 1 as floats are printed. With three zeros and no exponent, it could be a thousand.
+_BIT = re.compile(r"(?!1[.,]000$)[01][.,]0+([eE][-+]?0+)?")
+_MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "none", "-", "–", "—", "."}
 _UNIT = re.compile(r"([-+]?)([$€£¥]?) ?(.*?) ?([$€£¥%]?)")
 _NUMBERS = {
     mark: re.compile(
@@ -38,7 +39,7 @@ def is_missing(cell: str) -> bool:
 
 
 def truth(cell: str) -> bool | None:
-    return _TRUTH.get(cell.casefold())
+    return _TRUTH.get(cell[0] if _BIT.fullmatch(cell) else cell.casefold())
 
 
 def are_truths(cells: Collection[str]) -> bool:

@@ -20,6 +20,14 @@ class Row(NamedTuple):
     y: Any
 
 
+class Origin(NamedTuple):
+    """What is known of the table whose `Features` made a space, and whether it is the one at hand."""
+
+    gaps: Mapping[str, int]
+    units: Mapping[str, str]
+    same_table: bool
+
+
 class Examples:
     """Iterating reads the table once more. Every cell that the survey saw is checked beforehand."""
 
@@ -52,15 +60,17 @@ def bind(
     columns: list[int],
     *,
     by_position: bool,
-    gaps: Mapping[str, int] | None,
+    names: Mapping[str, str],
+    origin: Origin | None,
 ) -> list[tuple[int, Meaning]]:
     """For each input, its column and how to read it. Columns go by name or, failing that, `by_position`.
 
-    `gaps` is that of the `Features` from which the space was made, and None for any other space.
+    `names` has the column of each input that is called otherwise.
     """
     table = survey.table
-    marks = {gap_name(name): name for name in gaps or ()}
-    found = [[i for i in table.named(marks.get(v.name, v.name)) if i in columns] for v in inputs]
+    marks = {gap_name(name): name for name in origin.gaps} if origin else {}
+    wanted = [marks.get(v.name) or names.get(v.name, v.name) for v in inputs]
+    found = [[index for index in table.named(name) if index in columns] for name in wanted]
     if by_position and not all(found):
         if len(columns) != len(inputs):
             raise InvalidInput(
@@ -69,32 +79,34 @@ def bind(
             )
         found = [[index] for index in columns]
     bound = []
-    for variable, indices in zip(inputs, found, strict=True):
+    for variable, name, indices in zip(inputs, wanted, found, strict=True):
         if len(indices) != 1:
             raise InvalidInput(
-                f"{table.source} has {len(indices) or 'no'} columns for the input {shown(variable.name)}; "
+                f"{table.source} has {len(indices) or 'no'} columns for the input {shown(name)}; "
                 f"beside the label it has {listed([table.names[index] for index in columns])}"
             )
-        read = is_missing if variable.name in marks else reader(survey, indices[0], variable, gaps)
+        read = is_missing if variable.name in marks else reader(survey, indices[0], variable, origin)
         bound.append((indices[0], read))
     return bound
 
 
-def reader(survey: Survey, index: int, variable: Variable, gaps: Mapping[str, int] | None = None) -> Meaning:
+def reader(survey: Survey, index: int, variable: Variable, origin: Origin | None = None) -> Meaning:
     """How to read a column as values of a variable."""
     if variable.kind == "bool":
         return _read_truth
     if variable.kind == "enum":
         return _category_reader(list(variable.values), survey.likely_mark(index))
-    mark = survey.mark(index, order_only=gaps is not None)
+    mark = survey.mark(index, order_only=origin is not None and origin.same_table)
+    # Cuts have the unit of the cells that they came from. A user's own rule could mean 5% as 5 or as 0.05.
+    unit = origin.units.get(variable.name, "") if origin else ""
 
     def read(cell: str) -> Any:
-        if gaps and variable.name in gaps and is_missing(cell):
-            return gaps[variable.name]
+        if origin and variable.name in origin.gaps and is_missing(cell):
+            return origin.gaps[variable.name]
         value = number(cell, mark)
-        # Cuts came from cells like these. A user's own rule could mean 5% as 5 or as 0.05.
-        if value is None or (gaps is None and split_unit(cell)[1]):
-            raise InvalidInput(f"{shown(cell)} is not a plain number")
+        if value is None or split_unit(cell)[1] != unit:
+            expected = f"number in {unit}, as in the first table" if unit else "plain number"
+            raise InvalidInput(f"{shown(cell)} is not a {expected}")
         exact = int(value) if value == int(value) else value
         variable.encode(exact)
         return exact

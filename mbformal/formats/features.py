@@ -21,11 +21,13 @@ class Features:
     """The `features` of a named class, and in words what was taken for each column.
 
     A column of numbers with gaps is two features: the number, for which a gap stands in as
-    `gaps[name]`, above every cut, and the Boolean `gap_name(name)`.
+    `gaps[name]`, above every cut, and the Boolean `gap_name(name)`. `units` has the currency or
+    per cent sign of each column of numbers that has one.
     """
 
     kinds: dict[str, Any] = field(default_factory=dict)
     gaps: dict[str, int] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
     summary: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, name: str, kind: Any) -> None:
@@ -96,7 +98,9 @@ def _kind(survey: Survey, index: int) -> str:
 
 def _add_numeric(features: Features, survey: Survey, index: int, most_cuts: int) -> str:
     name = survey.table.names[index]
-    values = _numbers(survey, index)
+    values, unit = _numbers(survey, index)
+    if unit:
+        features.units[name] = unit
     # A test at the largest value would be true of every row.
     cuts = values[:-1] or values
     remark = f"{len(cuts)} cuts"
@@ -114,8 +118,8 @@ def _add_numeric(features: Features, survey: Survey, index: int, most_cuts: int)
     return f" ({remark})"
 
 
-def _numbers(survey: Survey, index: int) -> list[Decimal]:
-    """The distinct numbers of a column, sorted."""
+def _numbers(survey: Survey, index: int) -> tuple[list[Decimal], str]:
+    """The distinct numbers of a column, sorted, and their unit."""
     mark = survey.mark(index, order_only=True)
     values = set()
     units: dict[str, str] = {}
@@ -137,7 +141,7 @@ def _numbers(survey: Survey, index: int) -> list[Decimal]:
             )
     if not values:
         raise InvalidInput(f"column {shown(survey.table.names[index])} has no numbers")
-    return sorted(values)
+    return sorted(values), next(iter(units))
 
 
 def _hint_at_row_names(survey: Survey, index: int, all_differ: bool) -> None:

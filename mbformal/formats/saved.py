@@ -16,7 +16,7 @@ from mbformal.learners.perceptron import Perceptron
 from mbformal.learners.standard_optimal import StandardOptimal
 from mbformal.learners.weighted_majority import WeightedMajority
 from mbformal.learners.winnow import Winnow
-from mbformal.space.plain_data import fields, typed
+from mbformal.space.plain_data import fields, number_to_data, typed
 from mbformal.space.space import Space
 
 
@@ -79,12 +79,26 @@ def write(obj: Any, path: Path, extra: dict[str, Any] | None = None) -> None:
     write_file(path, name, {"object": _KINDS[name].to_data(obj), "extra": extra or {}})
 
 
-def read(path: Path) -> tuple[Any, dict[str, Any]]:
-    """The object and the further sections of a file."""
+def read(path: Path, max_memory: int | None = None) -> tuple[Any, dict[str, Any]]:
+    """The object and the further sections of a file. `max_memory` replaces the one saved with its space."""
     with read_file(path) as (name, content):
-        if name == "diagnosis":
-            raise InvalidInput("it is the state of a diagnosis; resume it with mbformal diagnose --state")
-        if name not in _KINDS:
-            raise InvalidInput(f"it holds the unknown kind {shown(name)}; a newer mbformal may read it")
+        kind = _kind(name)
         data, extra = fields(content, "the content", "object", "extra")
-        return _KINDS[name].from_data(data), typed(extra, dict, "extra")
+        space = data.get("space", data) if isinstance(data, dict) else None
+        if max_memory is not None and isinstance(space, dict) and "max_memory" in space:
+            space["max_memory"] = number_to_data(max_memory)
+        return kind.from_data(data), typed(extra, dict, "extra")
+
+
+def check_intact(path: Path) -> None:
+    """Raise `InvalidInput` unless the file is as `save` wrote it. Its examples are not replayed."""
+    with read_file(path) as (name, _):
+        _kind(name)
+
+
+def _kind(name: str) -> _Kind:
+    if name == "diagnosis":
+        raise InvalidInput("it is the state of a diagnosis; resume it with mbformal diagnose --state")
+    if name not in _KINDS:
+        raise InvalidInput(f"it holds the unknown kind {shown(name)}; a newer mbformal may read it")
+    return _KINDS[name]

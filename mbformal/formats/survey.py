@@ -81,12 +81,14 @@ class Survey:
         if len(others) == 1:
             return others.pop()
         marks = {"." if "." in cell else "," for cell in unclear}
-        if marks == {"."} and self.table.delimiter != ";":
+        usual = marks == {"."} and self.table.delimiter != ";"
+        # Where a point groups thousands, commas separate no cells, and small numbers have no point.
+        if usual and (self.table.delimiter == "," or unclear == numbers):
             return "."
         doubt = f"{self.place(index, unclear[0])}: {shown(unclear[0])} may have decimals or thousands"
-        if not (order_only and len(marks) == 1 and unclear == numbers):
+        if not (usual or (order_only and len(marks) == 1 and unclear == numbers)):
             raise InvalidInput(f"{doubt}; pass --decimal comma or --decimal point")
-        warnings.warn(f"{doubt}; taken as decimals (see --decimal)", stacklevel=2)
+        warnings.warn(f"{doubt}; taken as decimals (see --decimal)", stacklevel=1)
         return marks.pop()
 
 

@@ -4,21 +4,18 @@ import contextlib
 import csv
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
 from mbformal.errors import InvalidInput, LimitExceeded, shown
 from mbformal.formats.cells import is_number, tidy
+from mbformal.formats.delimiter import DELIMITERS, choose, has_name, usual_width
 from mbformal.formats.text import Path, name_of, open_text
 from mbformal.limits import check
 
 MAX_TABLE_BYTES = 2**30
 MAX_LINE = 2**20
-
-# In order of preference: a comma is often part of a cell, and a space more often still.
-DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 _SAMPLE = 200
 
 Row = tuple[int, list[str]]
@@ -40,24 +37,30 @@ class Table:
         self._text = text
         self.source = source
         self.has_header = header
-        self.delimiter = delimiter or self._find_delimiter()
+        self.delimiter = delimiter or self._find_delimiter(known)
         sample = list(islice(self._records(self.delimiter), _SAMPLE))
         start = self._find_start(sample, known)
         for line, cells in sample[:start]:
             title = shown(self.delimiter.join(_trimmed(cells)))
             warnings.warn(f"{source}, line {line}: skipped as a title: {title}", stacklevel=2)
-        self._header = _trimmed(sample[start][1]) if header else []
+        if header and sample[start + 1 :] and _is_ruler(sample[start + 1][1]):
+            del sample[start + 1]
         body = sample[start + header :]
         if not body:
             raise InvalidInput(f"{source} has no rows under its header")
         self._first_line = body[0][0]
-        usual = _usual_width(body)
+        usual = usual_width(cells for _, cells in body)
         width = max(len(_trimmed(cells)) for _, cells in body if len(cells) == usual)
-        if header and len(sample[start][1]) < width:
+        line, cells = sample[start]
+        if header and cells[0] == "#" and len(cells) == usual + 1 and self.delimiter == " ":
+            del cells[0]  # NumPy writes the header as a comment
+        if header and len(cells) < width:
+            remedy = ". If the first column holds row names, give it a name too" * (len(cells) + 1 == width)
             raise InvalidInput(
-                f"{source}, line {sample[start][0]}: the header has {len(sample[start][1])} names, "
-                f"but the rows have {width} cells{self._hint()}"
+                f"{source}, line {line}: the header has {len(cells)} names, "
+                f"but the rows have {width} cells{self._hint()}{remedy}"
             )
+        self._header = _trimmed(cells) if header else []
         names = self._header + [""] * (width - len(self._header))
         self.names = [name or f"column{number}" for number, name in enumerate(names, 1)]
         self.unnamed = {index for index, name in enumerate(names) if header and not name}
@@ -95,7 +98,10 @@ class Table:
     def rows(self) -> Iterator[Row]:
         """Each data row with its line number."""
         width = len(self.names)
-        for line, cells in self._records(self.delimiter):
+        header = [name.casefold() for name in self._header]
+        # Numbers and single letters can well be cells too.
+        words = {name for name in header if len(name) > 1 and not is_number(name)}
+        for line, cells in self._records(self.delimiter, check_quotes=True):
             if line < self._first_line:
                 continue
             if len(cells) < width or any(cells[width:]):
@@ -103,16 +109,21 @@ class Table:
                     f"{self.source}, line {line}: expected {width} cells, not {len(cells)}: "
                     f"{shown(self.delimiter.join(cells))}{self._hint()}"
                 )
-            if self._header and cells[: len(self._header)] == self._header:
-                warnings.warn(f"{self.source}, line {line}: skipped a repeat of the header", stacklevel=1)
-            else:
-                yield line, cells[:width]
+            if header and cells[0].casefold() in header:
+                folded = [cell.casefold() for cell in cells[: len(header)]]
+                if folded == header if words else cells[: len(header)] == self._header:
+                    warnings.warn(f"{self.source}, line {line}: skipped a repeat of the header", stacklevel=1)
+                    continue
+                if words and sorted(folded) == sorted(header):
+                    message = "this row is taken as data, but has the header's names in another order"
+                    warnings.warn(f"{self.source}, line {line}: {message}", stacklevel=1)
+            yield line, cells[:width]
 
     def _hint(self) -> str:
         name = next(name for name, delimiter in DELIMITERS.items() if delimiter == self.delimiter)
         return f" (the delimiter was taken to be the {name}; a cell that holds one needs quotes)"
 
-    def _records(self, delimiter: str) -> Iterator[Row]:
+    def _records(self, delimiter: str, *, check_quotes: bool = False) -> Iterator[Row]:
         """The records that are not empty, with the line on which each starts."""
         self._text.seek(0)
         ended = False
@@ -133,6 +144,12 @@ class Table:
             for record in reader:
                 if ended:
                     break
+                if check_quotes and reader.line_num > start and _are_rows(record, delimiter):
+                    warnings.warn(
+                        f"{self.source}, line {start}: a quote joins lines {start} to {reader.line_num} "
+                        'into one row; if they are several, write a cell such as 5" as "5"""',
+                        stacklevel=1,
+                    )
                 cells = [tidy(cell) for cell in record]
                 if any(cells) and not (start == 1 and re.fullmatch("sep=.?", delimiter.join(record))):
                     yield start, cells
@@ -141,7 +158,7 @@ class Table:
                 return
         raise InvalidInput(f"{self.source}, line {start}: a quote is never closed, or a cell is over 128 KiB")
 
-    def _find_delimiter(self) -> str:
+    def _find_delimiter(self, known: str) -> str:
         samples: dict[str, list[Row]] = {delimiter: [] for delimiter in DELIMITERS.values()}
         failure = None
         for delimiter, sample in samples.items():
@@ -151,17 +168,9 @@ class Table:
                 failure = failure or error
             if not sample and not failure:
                 break
-        fitting = {}
-        for delimiter, sample in samples.items():
-            width = _usual_width(sample)
-            fitting[delimiter] = [cells for _, cells in sample if len(cells) == width > 1]
-        most = max(map(len, fitting.values()))
-        if not most:
+        best = choose({mark: [cells for _, cells in sample] for mark, sample in samples.items()}, known)
+        if best is None:
             raise failure or self._no_columns()
-        best = next(delimiter for delimiter, rows in fitting.items() if len(rows) >= 0.8 * most)
-        spaced = [cell for cells in fitting[" "] for cell in cells if "," in cell]
-        if best == "," and len(fitting[" "]) >= len(fitting[","]) and all(map(is_number, spaced)):
-            return " "
         return best
 
     def _no_columns(self) -> InvalidInput:
@@ -171,7 +180,7 @@ class Table:
 
     def _find_start(self, sample: list[Row], known: str) -> int:
         """The index of the header or, where there is none, of the first data row."""
-        usual = _usual_width(sample)
+        usual = usual_width(cells for _, cells in sample)
         used = max((len(_trimmed(cells)) for _, cells in sample if len(cells) == usual), default=0)
         for index, (_, cells) in enumerate(sample):
             filled = sum(map(bool, cells))
@@ -213,6 +222,18 @@ class Table:
             warnings.warn(f"{self.source}, line {body[0][0]}: {message}", stacklevel=2)
 
 
+def _is_ruler(cells: list[str]) -> bool:
+    """Whether this is the line that Markdown and database shells put under a header."""
+    return any("---" in cell for cell in cells) and not "".join(cells).strip("-:+")
+
+
+def _are_rows(record: list[str], delimiter: str) -> bool:
+    """Whether each line of a record would be a row of the same width, were its quotes plain characters."""
+    return all(
+        line.count(delimiter) + 1 == len(record) for line in delimiter.join(record).split("\n") if line
+    )
+
+
 def _like_the_rest(rows: list[Row]) -> list[bool]:
     """For each filled cell of the first row, whether it could be one more value of its column."""
     first = rows[0][1]
@@ -234,13 +255,9 @@ def listed(values: list[str], most: int = 12) -> str:
 
 def _could_be_names(header: list[str], known: str) -> bool:
     numbered = header[1:] == [str(number) for number in range(1, len(header))] and len(header) > 2
-    return numbered or (not known.isdigit() and tidy(known).casefold() in map(str.casefold, header))
+    indexed = header == ["", *map(str, range(len(header) - 1))] and len(header) > 2  # as pandas writes it
+    return numbered or indexed or has_name([header], known)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
     return cells[: max((number for number, cell in enumerate(cells, 1) if cell), default=0)]
-
-
-def _usual_width(rows: list[Row]) -> int:
-    widths = Counter(len(cells) for _, cells in rows)
-    return max(widths, key=lambda width: (widths[width], width), default=0)

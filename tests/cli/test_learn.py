@@ -148,6 +148,8 @@ def test_classes_of_ranges_take_the_columns_in_order(cli):
         ("--plot run.txt", "must end in .png"),
         ("--plot absent/run.png", "no folder absent"),
         ("--save .", "is a folder"),
+        ("--save new/", "an ordinary file"),
+        ("--resume=", "--resume is empty"),
         ("--save t.csv", "only an intact saved file"),
         ("--resume absent.json", "absent.json"),
         ("--space t.csv", "not allowed with"),
@@ -245,6 +247,59 @@ def test_a_resumed_run_cannot_change_course(cli, arguments, message):
     result = cli("learn", "--label", "do", "--resume", "run.json", "--save", "run.json", *arguments.split())
     assert (result.status, message in result.err) == (2, True), result.err
     assert Path("run.json").read_bytes() == before
+
+
+def test_a_resumed_run_finds_by_name_the_columns_first_taken_by_position(cli):
+    first, second = [[1, 6, 1], [2, 7, 1], [6, 1, 0]], [[2, 5, 1]]
+    options = ["--label", "y", "--class", "boxes:shape=8x8", "--eager", "--json"]
+    whole = cli("learn", write("all.csv", first + second, ["w", "h", "y"]), *options).json
+    cli("learn", write("1.csv", first, ["w", "h", "y"]), *options, "--save", "run.json")
+    options += ["--resume", "run.json"]
+    assert cli("learn", write("2.csv", [[5, 2, 1]], ["h", "w", "y"]), *options).json == whole
+    assert "input 'w'" in cli("learn", write("3.csv", second, ["u", "v", "y"]), *options).err
+    assert saved.read("run.json")[1]["learn"]["columns"] == {"x0": "w", "x1": "h"}
+
+
+def test_a_resumed_run_guesses_neither_unit_nor_decimal_mark(cli):
+    first = [[f"{n}%", n * 100, int(n > 50)] for n in range(5, 100, 5)] + [["?", 100, 1]]
+    header = ["share", "size", "y"]
+    cli("learn", write("1.csv", first, header), "--label=y", "--class=disjunctions", "--save=run.json")
+    assert saved.read("run.json")[1]["learn"] == {
+        "rounds": 20,
+        "named_class": "disjunctions",
+        "label": "y",
+        "label_as_written": False,
+        "positive": None,
+        "gaps": {"share": 96},
+        "units": {"share": "%"},
+        "columns": {},
+    }
+
+    def resumed(*row):
+        return cli("learn", write("2.csv", [row], header), "--label", "y", "--resume", "run.json")
+
+    assert resumed("90%", 9000, 1).status == 0
+    assert "'0.9' is not a number in %" in resumed("0.9", 9000, 1).err
+    assert "'$9000' is not a plain number" in resumed("90%", "$9000", 1).err
+    assert "'9,000' may have decimals or thousands; pass --decimal" in resumed("90%", "9,000", 1).err
+
+
+def test_max_memory_replaces_the_saved_limit(cli):
+    space = mb.classes.thresholds(10, max_memory=2**21)
+    mb.save(space, "space.json")
+    mb.save(mb.Halving(space), "learner.json")
+    for start in ("--space=space.json", "--resume=learner.json"):
+        cli("learn", write("t.csv", [[3, 0]], "xy"), "--label=y", start, "--max-memory=8M", "--save=run.json")
+        assert json.loads(Path("run.json").read_text())["content"]["object"]["space"]["max_memory"] == 2**23
+
+
+def test_save_never_replaces_the_given_space(cli):
+    mb.save(mb.classes.thresholds(10), "space.json")
+    before = Path("space.json").read_bytes()
+    result = cli(
+        "learn", write("t.csv", [[3, 0]], "xy"), "--label=y", "--space=space.json", "--save=./space.json"
+    )
+    assert (result.status, Path("space.json").read_bytes()) == (2, before)
 
 
 def test_a_damaged_file_is_never_overwritten(cli):

@@ -62,6 +62,10 @@ FORMS = {
     "padded title": "Fruit;;;\nExported;today;;\n;;;\n" + text(delimiter=";"),
     "sep line": "sep=;\n" + text(delimiter=";"),
     "repeated header": text([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]),
+    "repeated header in capitals": text([HEADER, *ROWS[:9], [name.title() for name in HEADER], *ROWS[9:]]),
+    "underlined header": text([HEADER, ["---", ":-:", "---", "-"], *ROWS], delimiter="|"),
+    "header as a comment": "# " + text(delimiter=" "),
+    "floats": truths("1.000000000000000000e+00", "0.000000"),
     "TRUE": truths("TRUE", "FALSE"),
     "yes": truths("Yes", "no"),
     "ones": truths("1", "0"),
@@ -177,6 +181,43 @@ def test_a_title_as_wide_as_the_table_is_pointed_out_or_skipped(learn):
     assert learn(table).json.items() >= EXPECTED.items()
 
 
+@pytest.mark.parametrize(
+    ("inner", "quoting", "header", "known"),
+    [
+        ("a|b", csv.QUOTE_MINIMAL, True, "good"),
+        ("a|b|c|d", csv.QUOTE_MINIMAL, True, "good"),
+        ("a; b", csv.QUOTE_MINIMAL, True, "3"),
+        ("a; b", csv.QUOTE_ALL, False, "3"),
+    ],
+)
+def test_a_mark_inside_a_cell_of_every_row_is_no_delimiter(tmp_path, inner, quoting, header, known):
+    rows = [[f"row{k}", inner, "yes"] for k in range(10)]
+    (tmp_path / "t.csv").write_text(text([["name", "tags", "good"]] * header + rows, quoting=quoting))
+    with open_table(tmp_path / "t.csv", header=header, known=known) as table:
+        assert [cells for _, cells in table.rows()] == rows
+
+
+def test_decimal_commas_under_a_title_with_a_comma_are_no_delimiter(tmp_path):
+    (tmp_path / "t.csv").write_text("Report, 2024\n" + "3,5;yes\n4,5;no\n" * 5)
+    with pytest.warns(UserWarning, match="title"), open_table(tmp_path / "t.csv", header=False) as table:
+        assert table.delimiter == ";"
+
+
+def test_rows_joined_by_stray_quotes_are_pointed_out(learn):
+    assert "a quote joins lines 3 to 5" in learn('k,n,good\na,x,1\nb,",0\na,y,1\nb,",0\n').err
+    assert "warning" not in learn('k,n,good\na,x,1\nb,"two,\nlines",0\n').err
+
+
+def test_a_second_header_in_another_order_is_pointed_out(learn):
+    result = learn("left,right,good\nu,v,1\nright,left,good\nu,v,0\n", "--positive", "1")
+    assert "line 3: this row is taken as data, but has the header's names in another order" in result.err
+
+
+def test_the_default_header_and_index_of_pandas(learn):
+    result = learn(",0,1,2\n0,1,0,0\n1,1,1,1\n2,0,1,0\n", "--ignore", "column1", label="2")
+    assert (result.json["rounds"], result.json["rule"]) == (3, "0 and 1")
+
+
 def numbers(cells):
     return text([["n", "good"], *([cell, str(at < 5)] for at, cell in enumerate(cells))], delimiter=";")
 
@@ -187,6 +228,12 @@ def test_decimals_or_thousands_is_never_guessed_in_silence(learn):
     table = numbers([*(f"{k}.500" for k in range(1, 6)), *range(600, 614)])
     assert learn(table, "--decimal", "point").json["rule"] == "n <= 5.5"
     assert learn(table, "--decimal", "comma").json["rule"] == "n > 613"
+    assert learn(table.replace(";", "\t")).err.count("'1.500' may have decimals or thousands") == 1
+    assert "warning" not in learn(table.replace(";", ",")).err
+
+
+def test_a_thousand_is_not_true(learn):
+    assert "categorical  n (2)" in learn(numbers(["1.000"] * 5 + ["0"] * 5)).err
 
 
 @pytest.mark.parametrize(
@@ -239,6 +286,7 @@ def test_categorical_keeps_spellings_apart(learn):
 def test_gaps_in_numbers_are_a_value_of_their_own(learn):
     result = learn(numbers(["NA", "?", "", "n/a", "NaN", *range(20)]))
     assert (result.json["rule"], result.json["rule_errors"]) == ("n missing", 0)
+    assert learn(numbers([*["\\N"] * 5, *range(20)])).json["rule"] == "n missing"
 
 
 @pytest.mark.parametrize("names", [[f"row {k}" for k in range(30)], range(1, 31)])
