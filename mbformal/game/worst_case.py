@@ -1,6 +1,7 @@
 """M_A(C): the most mistakes into which a learner can be forced."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded, whole_number
@@ -177,12 +178,23 @@ class _Game:
             ]
         return [same for _, same in cells]
 
+    def _wrong_labels(self, own: list[dict[Any, int]] | None) -> list[Any]:
+        """The labels that a lie can give."""
+        sort = self.space._labels
+        if sort.kind == "bool" or (sort.kind == "enum" and own is None):
+            return list(map(sort.decode, range(sort.size or 0)))
+        given = dict.fromkeys(y for column in self.targets.columns + (own or []) for y in column)
+        if own is None:
+            return list(given)
+        # To a learner on a space, all labels that no hypothesis gives are alike.
+        others = (y for y in map(sort.decode, range(sort.size or len(given) + 1)) if y not in given)
+        return [*given, *islice(others, 1)]
+
     def _longest(self, player: Player, own: list[dict[Any, int]] | None = None) -> Play:
         """`own` is all that the player sees of each instance, if known: equal ones are tried once."""
         columns = self.targets.columns
         if self.lies:
-            labels = [False, True] if self.space._labels.kind == "bool" else [y for c in columns for y in c]
-            unused = dict.fromkeys(labels, 0)
+            unused = dict.fromkeys(self._wrong_labels(own), 0)
             columns = [unused | column for column in columns]
         first: dict[Any, int] = {}
         for i, column in enumerate(columns):

@@ -313,3 +313,16 @@ def test_what_is_refused():
     }.items():
         with pytest.raises(mb.InvalidInput, match=message):
             call()
+
+
+@pytest.mark.parametrize("labels", [["cat", "dog"], [5, 7]], ids=["enum", "int"])
+def test_a_lie_may_give_a_label_that_no_target_gives(labels):
+    first, second = labels
+    space = classes.from_table([[first, first], [second, first]]).given(0, first)
+    # One hypothesis is left, so the mistakes are exactly the lies.
+    assert checked(mb.WeightedMajority(space), lies=2) == 2
+    assert checked(mb.Halving(space, lies=1), lies=1) == 1
+    with pytest.raises(mb.Unrealizable):
+        mb.worst_case(mb.Halving(space), lies=1)
+    if first == "cat":
+        assert checked(from_outside(mb.Halving(space, lies=1)), lies=1) == 1
