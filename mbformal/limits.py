@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -31,7 +32,16 @@ _turn = threading.RLock()
 class Budget:
     """What one call may spend. Budgets nest, and the tighter of each limit holds."""
 
-    __slots__ = ("_lock", "_token", "cancelled", "deadline", "max_memory", "solver_memory", "timeout")
+    __slots__ = (
+        "_lock",
+        "_token",
+        "_undo",
+        "cancelled",
+        "deadline",
+        "max_memory",
+        "solver_memory",
+        "timeout",
+    )
 
     def __init__(self, timeout: float | None = None, max_memory: int = DEFAULT_MEMORY) -> None:
         self.timeout = timeout
@@ -39,6 +49,7 @@ class Budget:
         self.deadline: float | None = None
         self.cancelled = False
         self.solver_memory: int | None = None  # what Z3 held when this call first used it
+        self._undo: tuple[Callable[[], None], ...] = ()
 
     def __enter__(self) -> "Budget":
         if self.timeout is not None:
@@ -57,6 +68,8 @@ class Budget:
         self._lock.release()
         _current.reset(self._token)
         if kind is not None:
+            for undo in self._undo:
+                undo()
             # Any call into Z3 can meet a solver's memory limit, or a Ctrl-C that ctypes then wraps.
             if kind.__name__ == "ArgumentError" and "KeyboardInterrupt" in str(error):
                 raise KeyboardInterrupt from None
@@ -96,6 +109,15 @@ def check() -> None:
         raise LimitExceeded("the call was interrupted")
     if active.deadline is not None and time.monotonic() > active.deadline:
         raise active.out_of_time()
+
+
+def on_failure(undo: Callable[[], None]) -> None:
+    """Run `undo` if the user's call, which has the outermost budget, ends in an error. Latest first."""
+    active = _current.get()
+    while active is not None and isinstance(outer := active._token.old_value, Budget):
+        active = outer
+    if active is not None:
+        active._undo = (undo, *active._undo)
 
 
 def memory_limit(max_memory: int) -> str:

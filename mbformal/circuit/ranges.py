@@ -119,6 +119,18 @@ def bound_quantifiers(circuit: Circuit, around: Iterable[Variable], facts: Seque
             known += in_range(quantifier.variables)
 
 
+def totalised(circuit: Circuit) -> z3.ExprRef:
+    """The circuit's term, with 0 for each division by zero."""
+    if not circuit.divides:
+        return circuit.term
+    definitions = []
+    for sort in (z3.IntSort(), z3.RealSort()):
+        a, b = z3.Var(0, sort), z3.Var(1, sort)
+        for division in (a / b, a % b) if sort == z3.IntSort() else (a / b,):
+            definitions.append((division.decl(), z3.If(b == 0, 0, division)))
+    return z3.substitute_funs(circuit.term, *definitions)
+
+
 def check_divisions(circuit: Circuit, role: str, *facts: z3.BoolRef) -> None:
     """Refuse a term whose value, under `facts`, depends on what a division by zero gives.
 
@@ -127,12 +139,7 @@ def check_divisions(circuit: Circuit, role: str, *facts: z3.BoolRef) -> None:
     """
     if not circuit.divides:
         return
-    definitions = []
-    for sort in (z3.IntSort(), z3.RealSort()):
-        a, b = z3.Var(0, sort), z3.Var(1, sort)
-        for division in (a / b, a % b) if sort == z3.IntSort() else (a / b,):
-            definitions.append((division.decl(), z3.If(b == 0, 0, division)))
-    total = z3.substitute_funs(circuit.term, *definitions)
+    total = totalised(circuit)
     try:
         with limits.budget(_SECONDS, limits.current().max_memory):
             solver = solver_for(*facts, circuit.term != total)

@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from mbformal import limits
 from mbformal.circuit.order import Order, orders
@@ -87,6 +87,7 @@ class Chooser:
                 for order in untried[: _LARGE_TRIES - (large is not None)]:
                     yield lambda order=order: self._kept(Diagram(self.task, order, None))  # type: ignore[misc]
         if searching:
+            limits.on_failure(partial(setattr, self, "_grown", self._grown))
             yield lambda: self._kept(SharpSat(self.task))
         advice = 'try engine="sharpsat"' if counter.installed() else counter.INSTALL
         raise LimitExceeded(

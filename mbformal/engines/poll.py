@@ -105,7 +105,8 @@ class Poll:
         votes = {~true: 0, true: 0}
         if rule in votes:
             return int(rule == true)
-        blocks = self.blocks = self.blocks or self._lay_out(rule)
+        blocks = self.blocks or self._lay_out(rule)
+        blocks = self.blocks = self.blocks or blocks  # an abandoned thread must not replace those in use
         pending: list[dict[BCDDFunction, Paths]] = [{} for _ in range(len(blocks) + 1)]
         pending[0][rule] = {self.root: 1 << levels}
         cases: dict[tuple[BCDDFunction, int], dict[BCDDFunction, bytearray]] = {}

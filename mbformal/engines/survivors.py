@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from mbformal import limits
@@ -9,6 +10,7 @@ from mbformal.circuit.sorts import Instance, Row
 from mbformal.engines.choose import Chooser
 from mbformal.engines.facts import Constraint, Errors, Example, Fact
 from mbformal.engines.protocol import Engine, Outgrown, Subset
+from mbformal.engines.sharpsat import SharpSat
 
 T = TypeVar("T")
 History = tuple[Fact, "History"] | None
@@ -97,10 +99,16 @@ class Survivors:
                 failed = held[0]
         return _moved([self], lambda engine, subsets: work(engine, subsets[0]), failed, instance)
 
-    def _child(self, fact: Fact, subset: Subset, count: int | None = None) -> "Survivors":
-        assert self._held is not None
-        child = Survivors(self.chooser, (fact, self.history), (self._held[0], subset, self._held[2]), count)
+    def _child(
+        self, fact: Fact, subset: Subset, before: _Held | None, count: int | None = None
+    ) -> "Survivors":
+        """`subset` is in the engine that holds this set now, and `before` held it until then."""
+        held = self._held
+        assert held is not None
+        child = Survivors(self.chooser, (fact, self.history), (held[0], subset, held[2]), count)
         child._asked = self._asked
+        if held is not before and _gives_up_diagram(before, held[0]):
+            self._held = before
         return child
 
     def count(self) -> int:
@@ -159,13 +167,15 @@ class Survivors:
             kept = engine.answering(subset, example)
             return [] if kept is subset else [kept]
 
+        before = self._held
         kept = self._run(work, example.instance)
-        return self._child(example, kept[0], count) if kept else self
+        return self._child(example, kept[0], before, count) if kept else self
 
     def told(self, fact: Constraint | Errors) -> "Survivors":
-        if self._held is None:
+        before = self._held
+        if before is None:
             return Survivors(self.chooser, (fact, self.history))
-        return self._child(fact, self._run(lambda engine, subset: _applied(engine, subset, fact)))
+        return self._child(fact, self._run(lambda engine, subset: _applied(engine, subset, fact)), before)
 
     def row(self, index: int) -> Row:
         return self._run(lambda engine, subset: engine.row(subset, index))
@@ -200,6 +210,11 @@ class Survivors:
         return [made(s, j, j) for j, s in enumerate(subsets)], self if most is None else made(whole, 0, most)
 
 
+def _gives_up_diagram(held: _Held | None, engine: Engine) -> bool:
+    """Clauses can hold any set, even one that the counter cannot count, so such a move may prove a loss."""
+    return held is not None and isinstance(engine, SharpSat) and not isinstance(held[0], SharpSat)
+
+
 def _together(group: Sequence[Survivors], work: Callable[[Engine, list[Subset]], T], instance: Instance) -> T:
     """Run `work` on several sets in one engine."""
     held: list[Any] = [survivors._held for survivors in group]
@@ -231,6 +246,8 @@ def _moved(
         subsets = [survivors._subset(engine) for survivors in group]
         result = engine.guarded(lambda: work(engine, subsets))
         for survivors, subset in zip(group, subsets, strict=True):
+            if _gives_up_diagram(survivors._held, engine):
+                limits.on_failure(partial(setattr, survivors, "_held", survivors._held))
             survivors._held = (engine, subset, os.getpid())
         return result
 

@@ -63,6 +63,10 @@ class Con:
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Hear that the label of `x` is `y`."""
+        with self._start._problem.budget():
+            self._state = self._after(x, y)
+
+    def _after(self, x: Any, y: Any) -> State:
         space, mistakes, labels, hypothesis, errors = self._state
         wrong = space._label(y) != hypothesis(x)
         if self._eager:
@@ -74,7 +78,7 @@ class Con:
             heard = space._examples(skip=len(start._facts()))
             heard += map(start._decoded, errors)
             raise unrealizable(start, heard)
-        self._state = State(space, mistakes + wrong, labels + 1, self._drawn(space, labels + 1), errors)
+        return State(space, mistakes + wrong, labels + 1, self._drawn(space, labels + 1), errors)
 
     def _drawn(self, space: Space, labels: int) -> Hypothesis:
         return space.sample(labels << 64 | self._seed)

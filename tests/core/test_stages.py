@@ -221,3 +221,36 @@ def test_samples_of_a_huge_lopsided_space_follow_its_counts():
     shares = Counter(params["first"] for params in drawn)
     assert shares[0] == 0 and all(abs(shares[k] - 150 * k) < 60 for k in (1, 2, 3))  # four deviations
     assert 390 < sum(params["rest"] & 1 for params in drawn) < 510  # a float would lose the low bits
+
+
+@pytest.mark.skipif(not choose.counter.installed(), reason="needs a model counter")
+@pytest.mark.parametrize("call", ["given", "restrict", "lies"])
+def test_a_counter_that_gives_up_leaves_the_old_space_on_its_diagram(call, monkeypatch):
+    def outgrown(*args):
+        raise Outgrown
+
+    def gives_up(*args):
+        raise mb.LimitExceeded("the model counter needs more")
+
+    space = mb.classes.intervals(10, max_memory=MEMORY)
+    learner = mb.Halving(space, lies=1)
+    assert learner.predict_one(4)
+    monkeypatch.setattr(choose.counter, "count_models", gives_up)
+    with monkeypatch.context() as patch, pytest.raises(mb.LimitExceeded):
+        patch.setattr(bdd.Diagram, "tidy", outgrown)
+        if call == "lies":
+            learner.learn_one(4, False)
+        (space.given(3, True) if call == "given" else space.restrict(z3.Not(space.params[0]))).count()
+    assert space.engine == "bdd" and space.votes(0) == {False: 46, True: 10}
+    learner.learn_one(4, False)
+    assert [layer.count() for layer in learner.layers] == [26, 30]
+
+
+@pytest.mark.parametrize("engine", ["bdd", "enumerate"])
+def test_an_example_still_guards_a_division_when_the_facts_are_reordered(engine):
+    a, b, x, k = z3.Ints("a b x k")
+    space = mb.Space([a, b], inputs=[x], rule=b >= x, where=[a >= 0, a <= 3, b >= 0, b <= 3], engine=engine)
+    space, even = space.given(1, True), z3.Exists([k], z3.And(k >= 0, k <= 1, a == 2 * k))
+    assert rows(space.restrict(a / b == 1).restrict(even)) == [(2, 2)]
+    assert rows(space.restrict([a / b == 1, even])) == [(2, 2)]
+    assert mb.why(space.restrict(a / b <= 1), 1) == [({"x": 1}, True)]
