@@ -137,7 +137,7 @@ def _class_space(
 def _given_space(args: argparse.Namespace) -> Space:
     text, source = read_text(args.space), name_of(args.space)
     if text.lstrip().startswith("{"):
-        space = saved.read(args.space, args.max_memory)[0]
+        space = saved.read(args.space, args.max_memory, text)[0]
         if not isinstance(space, Space):
             raise InvalidInput(f"{source} holds no space; to go on with a saved learner, use --resume")
         _check_engine(args, space, source)

@@ -79,9 +79,9 @@ def write(obj: Any, path: Path, extra: dict[str, Any] | None = None) -> None:
     write_file(path, name, {"object": _KINDS[name].to_data(obj), "extra": extra or {}})
 
 
-def read(path: Path, max_memory: int | None = None) -> tuple[Any, dict[str, Any]]:
+def read(path: Path, max_memory: int | None = None, text: str | None = None) -> tuple[Any, dict[str, Any]]:
     """The object and the further sections of a file. `max_memory` replaces the one saved with its space."""
-    with read_file(path) as (name, content):
+    with read_file(path, text) as (name, content):
         kind = _kind(name)
         data, extra = fields(content, "the content", "object", "extra")
         space = data.get("space", data) if isinstance(data, dict) else None

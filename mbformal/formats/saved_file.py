@@ -36,9 +36,12 @@ def write_file(path: Path, kind: str, content: dict[str, Any]) -> None:
 
 
 @contextlib.contextmanager
-def read_file(path: Path) -> Iterator[tuple[str, Any]]:
-    """The kind and content of an intact file. An `InvalidInput` about the content gets the file's name."""
-    name, text = name_of(path), read_text(path, MAX_SAVED_BYTES)
+def read_file(path: Path, text: str | None = None) -> Iterator[tuple[str, Any]]:
+    """The kind and content of an intact file. An `InvalidInput` about the content gets the file's name.
+
+    A caller that has read the file passes its `text`, since a pipe cannot be read again.
+    """
+    name, text = name_of(path), read_text(path, MAX_SAVED_BYTES) if text is None else text
     try:
         record = json.loads(text)
     except (ValueError, RecursionError) as error:

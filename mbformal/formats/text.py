@@ -5,8 +5,10 @@ import contextlib
 import io
 import lzma
 import os
+import re
 import sys
 import tempfile
+import warnings
 import zlib
 from collections.abc import Iterator
 from importlib import import_module
@@ -30,6 +32,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
+# Accented letters and punctuation in UTF-8. As Windows-1252 they are pairs such as "Ã©", which no one types.
+_UTF8 = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -100,10 +104,26 @@ def _encoding(data: IO[bytes], name: str) -> str:
     for encoding in candidates or ["utf-8", "cp1252"]:
         data.seek(0)
         if _is_text(data, encoding):
+            if encoding == "cp1252":
+                _warn_if_mixed(data, name)
             return encoding
     raise InvalidInput(
         f"{name} is not text in UTF-8, UTF-16 or Windows-1252, or holds NUL characters: save it as UTF-8"
     )
+
+
+def _warn_if_mixed(data: IO[bytes], name: str) -> None:
+    data.seek(0)
+    tail = b""
+    while chunk := data.read(_CHUNK):
+        if match := _UTF8.search(tail + chunk):
+            warnings.warn(
+                f"{name} seems to mix UTF-8 and Windows-1252: {shown(match[0].decode())} is read as "
+                f"{shown(match[0].decode('cp1252'))}. Save all of it as UTF-8",
+                stacklevel=1,
+            )
+            return
+        tail = chunk[-2:]
 
 
 def _is_text(data: IO[bytes], encoding: str) -> bool:

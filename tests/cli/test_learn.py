@@ -1,4 +1,5 @@
 import csv
+import io
 import itertools
 import json
 import random
@@ -174,6 +175,24 @@ def test_a_space_from_smtlib_or_from_a_saved_file(cli):
     ):
         result = cli("learn", *table.split(), "--space", space, "--eager", "--json").json
         assert (result["initial_count"], result["final_count"]) == ("256", "4")
+
+
+def test_a_saved_space_from_a_pipe(cli, monkeypatch):
+    mb.save(mb.classes.thresholds(9), "space.json")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path("space.json").read_bytes())))
+    table = write("t.csv", [[7, "yes"], [2, "no"]], header=["x", "in"])
+    result = cli("learn", table, "--label", "in", "--space", "-", "--eager", "--json").json
+    assert (result["initial_count"], result["final_count"]) == ("10", "5")
+
+
+@pytest.mark.parametrize(("second", "mixed"), [("utf-8", True), ("cp1252", False)])
+def test_rows_joined_from_two_encodings_give_a_warning(cli, second, mixed):
+    Path("t.csv").write_bytes(
+        "sky,do\ngrêle,stay\n„Fuß“,play\n".encode("cp1252") + "grêle,stay\n".encode(second)
+    )
+    result = cli("learn", "t.csv", *LEARN)
+    assert result.status == 0
+    assert ("'ê' is read as 'Ãª'" in result.err, "mix" in result.err) == (mixed, mixed)
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,7 @@ def test_changed_content_under_a_right_checksum(path, tmp_path):
     assert refused
 
 
+@pytest.mark.filterwarnings("ignore:.*seems to mix UTF-8")
 @settings(max_examples=150)
 @given(st.sampled_from(FILES), st.integers(0, 10**6), st.integers(0, 3), st.binary(max_size=3))
 def test_changed_bytes_are_noticed_unless_the_meaning_is_the_same(tmp_path_factory, path, at, cut, new):
