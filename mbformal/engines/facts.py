@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import z3
 
+from mbformal.circuit.ranges import totalised
 from mbformal.circuit.sorts import Instance
 from mbformal.circuit.translate import Circuit
 
@@ -22,6 +23,11 @@ class Constraint:
 
     term: z3.BoolRef
     circuit: Circuit | None = None  # the space fills it in
+
+    @property
+    def alone(self) -> z3.BoolRef:
+        """The term, fit to stand without the earlier facts, which may have kept a divisor from zero."""
+        return self.term if self.circuit is None else totalised(self.circuit)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from typing import Any
 
 import z3
 
-from mbformal.circuit.ranges import totalised
 from mbformal.circuit.solver import satisfiable, solver_for
 from mbformal.circuit.sorts import Row, Variable
 from mbformal.engines.enumerate import plugged, value_of
@@ -67,8 +66,8 @@ def why(space: Space, x: Any) -> list[tuple[dict[str, Any], Any]] | None:
         # The class's dissenters on x. Examples force the label if they leave none.
         base = space._holding(Survivors(space._problem.chooser))
         for fact in facts:
-            if isinstance(fact, Constraint) and fact.circuit:  # an example may have guarded its divisors
-                base = base._with(Constraint(totalised(fact.circuit)))
+            if isinstance(fact, Constraint):
+                base = base._with(Constraint(fact.alone))
         base = base._with(Errors((space._example(x, labels[0]),), 1, 1))
         places = [(i, j) for i, fact in enumerate(facts) for j in range(len(_examples_of(fact)))]
         none: list[Place] = []

@@ -6,7 +6,6 @@ from typing import Any
 
 import z3
 
-from mbformal.circuit.ranges import totalised
 from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.engines.facts import Constraint, Example, Fact
@@ -273,17 +272,16 @@ class Space:
             if isinstance(fact, Constraint):
                 known = (fact_formula(problem, earlier) for earlier in self._facts())
                 circuit = problem.parameter_constraint(fact.term, known)
-                if problem.chooser.name != "enumerate" and (circuit.unsupported or circuit.quantifiers):
-                    return self._rebuilt(totalised(circuit))
                 fact = Constraint(fact.term, circuit)
+                if problem.chooser.name != "enumerate" and (circuit.unsupported or circuit.quantifiers):
+                    return self._rebuilt(fact.alone)
             return self._holding(self._survivors.told(fact))
 
     def _rebuilt(self, term: z3.BoolRef) -> "Space":
         """The space with a constraint that needs new variables or another engine, as part of `where`."""
         p = self._problem
         facts = self._facts()
-        # A divisor may be kept from zero only by an example, which `where` does not see.
-        earlier = [totalised(f.circuit) for f in facts if isinstance(f, Constraint) and f.circuit]
+        earlier = [fact.alone for fact in facts if isinstance(fact, Constraint)]
         space = Space(
             p.params,
             inputs=p.inputs,
