@@ -2,7 +2,7 @@
 
 import argparse
 
-from mbformal.cli.options import add_limits
+from mbformal.cli.options import add_limits, memory
 from mbformal.cli.output import remark
 from mbformal.cli.progress import Progress
 from mbformal.errors import digits
@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with Progress("reading") as progress, budget(args.timeout, args.max_memory):
-        space = read_space(args.file, engine=args.engine or "auto", max_memory=args.max_memory)
+    with Progress("reading") as progress, budget(args.timeout, memory(args)):
+        space = read_space(args.file, engine=args.engine or "auto", max_memory=memory(args))
         progress.text = "counting"
         count = space.count()
     print(digits(count))

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mbformal.cli import named_class, output
+from mbformal.cli.options import memory
 from mbformal.errors import InvalidInput, shown
 from mbformal.formats import saved
 from mbformal.formats.cells import are_truths, is_missing
@@ -118,7 +119,7 @@ def _class_space(
 ) -> Space:
     chosen = named_class.parse(args.named_class)
     notes.named_class = str(chosen)
-    options: dict[str, Any] = {"engine": args.engine or "auto", "max_memory": args.max_memory}
+    options: dict[str, Any] = {"engine": args.engine or "auto", "max_memory": memory(args)}
     if args.positive is None and not are_truths(survey.cells[label]):
         labels = options["labels"] = categories(survey, label, as_written=label in forced)
         if chosen.name not in named_class.MULTICLASS:
@@ -142,7 +143,7 @@ def _given_space(args: argparse.Namespace) -> Space:
             raise InvalidInput(f"{source} holds no space; to go on with a saved learner, use --resume")
         _check_engine(args, space, source)
     else:
-        space = parse_space(text, source, engine=args.engine or "auto", max_memory=args.max_memory)
+        space = parse_space(text, source, engine=args.engine or "auto", max_memory=memory(args))
     if space.rule is None:
         raise InvalidInput(
             f"{source} has constraints but no rule to predict with. In SMT-LIB, add "

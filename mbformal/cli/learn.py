@@ -9,7 +9,7 @@ from typing import Any
 
 from mbformal.cli import named_class, output, picture
 from mbformal.cli.course import Course, prepare, save
-from mbformal.cli.options import add_limits, at_least
+from mbformal.cli.options import add_limits, at_least, memory
 from mbformal.cli.progress import Progress
 from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, digits
 from mbformal.formats.atomic import check_writable
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
     if not (args.named_class or args.space or args.resume):
         raise InvalidInput("say what to learn with --class, --space or --resume (see mbformal learn --help)")
     layout: dict[str, Any] = {"header": not args.no_header, "delimiter": DELIMITERS.get(args.delimiter)}
-    with Progress("reading") as progress, budget(args.timeout, args.max_memory):
+    with Progress("reading") as progress, budget(args.timeout, memory(args)):
         _check_outputs(args)
         with open_table(args.data, known=args.label, **layout) as table:
             course = prepare(args, table)
@@ -127,7 +127,7 @@ def _ordered(course: Course, args: argparse.Namespace) -> Iterable[Row]:
     rows: list[Row] = []
     for row in course.examples:
         rows.append(row)
-        if len(rows) * (150 + 8 * len(row.x)) > args.max_memory:
+        if len(rows) * (150 + 8 * len(row.x)) > memory(args):
             raise LimitExceeded("--shuffle holds all rows, and they need more than --max-memory; raise it")
     random.Random(args.shuffle).shuffle(rows)
     return rows

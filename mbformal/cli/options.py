@@ -17,10 +17,14 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-memory",
         type=_size,
-        default=DEFAULT_MEMORY,
         metavar="SIZE",
         help=f"memory limit, such as 512M or 4G (default: {DEFAULT_MEMORY >> 30}G)",
     )
+
+
+def memory(args: argparse.Namespace) -> int:
+    """`--max-memory` or its default. The option is `None` unless given, so that a saved limit stays."""
+    return args.max_memory or DEFAULT_MEMORY
 
 
 def at_least(least: int) -> Callable[[str], int]:

@@ -312,6 +312,16 @@ def test_max_memory_replaces_the_saved_limit(cli):
         assert json.loads(Path("run.json").read_text())["content"]["object"]["space"]["max_memory"] == 2**23
 
 
+@pytest.mark.parametrize("limit", [2**21, 2**33])
+def test_without_max_memory_the_saved_limit_stays(cli, limit):
+    space = mb.classes.thresholds(10, max_memory=limit)
+    mb.save(space, "space.json")
+    mb.save(mb.Halving(space), "learner.json")
+    for start in ("--space=space.json", "--resume=learner.json"):
+        assert cli("learn", write("t.csv", [[3, 0]], "xy"), "--label=y", start, "--save=run.json").status == 0
+        assert json.loads(Path("run.json").read_text())["content"]["object"]["space"]["max_memory"] == limit
+
+
 def test_save_never_replaces_the_given_space(cli):
     mb.save(mb.classes.thresholds(10), "space.json")
     before = Path("space.json").read_bytes()
