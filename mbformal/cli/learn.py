@@ -106,19 +106,21 @@ def run(args: argparse.Namespace) -> int:
 def _check_outputs(args: argparse.Namespace) -> None:
     if args.plot is not None:
         picture.check_picture(args.plot)
-        others = (args.data, args.space, args.resume, args.save)
-        if os.path.realpath(args.plot) in [os.path.realpath(path) for path in others if path]:
-            raise InvalidInput(f"--plot would overwrite {args.plot}, which this run uses")
+        _refuse_overwrite("--plot", args.plot, args.data, args.space, args.resume, args.save)
     if args.save is not None:
         check_writable(args.save)
-        if args.space and os.path.realpath(args.save) == os.path.realpath(args.space):
-            raise InvalidInput(f"--save would overwrite {args.save}, which is the --space of this run")
+        _refuse_overwrite("--save", args.save, args.space)
         # An empty file is what mktemp leaves.
         if args.save != args.resume and os.path.exists(args.save) and os.path.getsize(args.save):
             try:
                 check_intact(args.save)
             except InvalidInput as error:
                 raise InvalidInput(f"--save replaces only an intact saved file. {error}") from None
+
+
+def _refuse_overwrite(option: str, target: str, *used: str | None) -> None:
+    if os.path.realpath(target) in [os.path.realpath(path) for path in used if path]:
+        raise InvalidInput(f"{option} would overwrite {target}, which this run uses")
 
 
 def _ordered(course: Course, args: argparse.Namespace) -> Iterable[Row]:
