@@ -15,11 +15,11 @@ import time
 
 import z3
 
+from mbformal.diagnosis.model import Options
+from mbformal.diagnosis.runner import Outcome
+from mbformal.diagnosis.runs import Run, Trial, Verdict
+from mbformal.diagnosis.search import Diagnosis
 from mbformal.formats.dimacs import read_dimacs
-from mbformal.inquiry.diagnosis import Diagnosis
-from mbformal.inquiry.options import Options
-from mbformal.inquiry.runner import Outcome
-from mbformal.inquiry.runs import Run, Trial, Verdict
 
 
 class Model:

@@ -42,18 +42,17 @@ _NAMES = {
     "longest_survivor": "game.batch",
     "Predictor": "game.batch",
     "Inquiry": "inquiry.inquiry",
-    "verify": "checker.certify",
+    "verify": "certify.count",
     "read_space": "formats.constraints",
-    "save": "formats.saved",
-    "load": "formats.saved",
+    "save": "saving.kinds",
+    "load": "saving.kinds",
 }
 
 if TYPE_CHECKING:
     import mbformal.testing as testing  # noqa: F401
     from mbformal import classes, reference
-    from mbformal.checker.certify import verify
+    from mbformal.certify.count import verify
     from mbformal.formats.constraints import read_space
-    from mbformal.formats.saved import load, save
     from mbformal.game.batch import Predictor, longest_survivor
     from mbformal.game.run import Step, Trace, run
     from mbformal.game.worst_case import WorstCase, worst_case
@@ -66,6 +65,7 @@ if TYPE_CHECKING:
     from mbformal.learners.standard_optimal import StandardOptimal
     from mbformal.learners.weighted_majority import WeightedMajority
     from mbformal.learners.winnow import Winnow
+    from mbformal.saving.kinds import load, save
     from mbformal.space.explain import simplest, why
     from mbformal.space.hypothesis import Hypothesis
     from mbformal.space.space import Space

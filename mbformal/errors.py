@@ -32,14 +32,14 @@ class LimitExceeded(Error):
         self.upper = upper
 
 
-def digits(number: int) -> str:
+def decimal_string(number: int) -> str:
     """All decimal digits of an integer, also past the 4,300 at which `str` refuses."""
     from decimal import Decimal
 
     return str(Decimal(number))
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A user's value as a message quotes it: short, whatever its size."""
     try:
         text = repr(value)
@@ -51,5 +51,5 @@ def shown(value: object) -> str:
 def whole_number(name: str, value: Any, least: int = 0) -> int:
     """An argument as an `int` of at least `least`, or `InvalidInput` that names it."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise InvalidInput(f"{name}={shown(value)} must be a whole number of at least {least}")
+        raise InvalidInput(f"{name}={short_repr(value)} must be a whole number of at least {least}")
     return int(value)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import import_module
 
-from mbformal.checker.theorem import Proof
+from mbformal.prover.theorem import Proof
 
 SCRIPTS = (
     "halving",

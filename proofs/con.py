@@ -8,9 +8,9 @@ from mbformal.proofs.halving import Draw, agreeing, any_state, play
 from mbformal.proofs.recurrences import steps_until
 
 from mbformal import reference
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Derivation, Proof, Theorem, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Derivation, Proof, Theorem, theorem
 from mbformal.theory import bounds
 
 

@@ -8,9 +8,9 @@ kind's size, or its total weight. A length is the sum of 1, and a filter makes a
 import sys
 from typing import Any
 
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof, theorem
 
 
 def by_kinds(value: Any, share: Any, other_kinds: Any) -> Any:

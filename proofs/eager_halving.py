@@ -5,8 +5,8 @@ import sys
 from mbformal.proofs import halving
 
 from mbformal import reference
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof
 
 PROOFS = [
     Proof("eager-halving", "reference.EagerHalving", halving.theorems(reference.EagerHalving, is_eager=True))

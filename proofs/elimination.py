@@ -7,9 +7,9 @@ each is true on a positive instance, and one is false on a negative one.
 import sys
 from typing import Any
 
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof, theorem
 
 
 def predict(literals: Any, x: Any) -> bool:

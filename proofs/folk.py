@@ -9,9 +9,9 @@ import sys
 from mbformal.proofs.halving import play
 
 from mbformal import reference
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof, theorem
 
 
 def one_mistake(case: Case) -> tuple[int, int, int]:

@@ -11,9 +11,9 @@ changes nothing (an eager learner's can only lower the volume).
 import sys
 from typing import Any
 
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof, theorem
 
 
 def predict(weight_for_true: Any, weight_for_false: Any) -> bool:

@@ -10,9 +10,9 @@ from typing import Any
 
 from mbformal.proofs.recurrences import steps_until
 
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Derivation, Proof, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Derivation, Proof, theorem
 
 
 def survives(chance: Any, accuracy: Any) -> Any:

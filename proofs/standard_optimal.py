@@ -8,9 +8,9 @@ a class shatters no more than the whole. The empty class has dimension -1.
 import sys
 from typing import Any
 
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof, theorem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof, theorem
 
 
 def predict(dimension_if_true: Any, dimension_if_false: Any) -> bool:

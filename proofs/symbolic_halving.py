@@ -12,11 +12,11 @@ from mbformal.proofs import halving
 from mbformal.proofs.halving import Draw, agreeing
 
 from mbformal import Halving  # the public name, so that the proof follows it wherever it points
-from mbformal.checker.cases import Case
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Proof, Theorem, theorem
-from mbformal.space.problem import Problem
+from mbformal.prover.cases import Case
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Proof, Theorem, theorem
 from mbformal.space.space import Space
+from mbformal.space.spec import SpaceSpec
 
 
 class Contract:
@@ -72,7 +72,7 @@ class Rules:
 
 
 class Limits:
-    STANDS_FOR = Problem
+    STANDS_FOR = SpaceSpec
 
     def __init__(self, context: Any) -> None:
         self._context = context

@@ -4,7 +4,6 @@ A code is a value as a number: 0 or 1, the unsigned value of a bit-vector, the p
 value, an Int itself, or a Real as a `Fraction`.
 """
 
-import numbers
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +11,8 @@ from typing import Any
 
 import z3
 
-from mbformal.errors import InvalidInput, LimitExceeded, digits, shown
+from mbformal.errors import InvalidInput, LimitExceeded, decimal_string, short_repr
+from mbformal.features import exact_number
 from mbformal.limits import MAX_BITS
 
 Code = Any  # int, or Fraction for a Real
@@ -21,7 +21,6 @@ Row = tuple[int, ...]
 Instance = tuple[Code, ...]
 """The code of each input."""
 
-_MAX_EXPONENT = 10_000
 _enums: dict[tuple[str, tuple[str, ...]], tuple[z3.SortRef, list[z3.ExprRef]]] = {}
 
 
@@ -55,20 +54,6 @@ def numeral(text: str) -> Code:
     """Z3's spelling of a number, of any length."""
     top, _, bottom = text.partition("/")
     return Fraction(int(Decimal(top)), int(Decimal(bottom))) if bottom else int(Decimal(top))
-
-
-def _exact(value: Any) -> Fraction | None:
-    """The number that a value means, if it is a finite one. A float means its shortest decimal."""
-    if isinstance(value, numbers.Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, numbers.Real):
-        value = Decimal(float.__repr__(value) if isinstance(value, float) else str(value))
-    if isinstance(value, Decimal):
-        return Fraction(value) if value.is_finite() and abs(value.adjusted()) <= _MAX_EXPONENT else None
-    if getattr(value, "shape", None) == () and hasattr(value, "item"):  # a NumPy bool or 0-d array
-        item = value.item()
-        return _exact(item) if isinstance(item, int | float) else None
-    return None
 
 
 class Variable:
@@ -124,7 +109,7 @@ class Variable:
             return self._category(value)
         number: Any = value
         if type(value) is not int:
-            number = int(value) if type(value) is bool else _exact(value)
+            number = int(value) if type(value) is bool else exact_number(value)
             if number is not None and number.denominator == 1:
                 number = number.numerator
         if type(number) is int:
@@ -135,7 +120,7 @@ class Variable:
                 return number + high + 1
         elif number is not None and kind == "real":
             return number
-        raise InvalidInput(f"{self} is {shown(value)}, but must be {self._expected()}")
+        raise InvalidInput(f"{self} is {short_repr(value)}, but must be {self._expected()}")
 
     def _category(self, value: Any) -> int:
         if isinstance(value, str):
@@ -144,10 +129,10 @@ class Variable:
             position = None
         else:
             position = self._positions.get(str(value))
-            if position is None and (number := _exact(value)) is not None and number.denominator == 1:
-                position = self._positions.get(digits(number.numerator))
+            if position is None and (number := exact_number(value)) is not None and number.denominator == 1:
+                position = self._positions.get(decimal_string(number.numerator))
         if position is None:
-            raise InvalidInput(f"{self} is {shown(value)}, but must be {self._expected()}")
+            raise InvalidInput(f"{self} is {short_repr(value)}, but must be {self._expected()}")
         return position
 
     def _expected(self) -> str:
@@ -171,8 +156,12 @@ class Variable:
         if self.kind == "enum":
             return self.term.sort().constructor(code)()
         if self.kind == "real":
-            return z3.RealVal(f"{digits(code.numerator)}/{digits(code.denominator)}")
-        return z3.BitVecVal(digits(code), self.width) if self.kind == "bv" else z3.IntVal(digits(code))
+            return z3.RealVal(f"{decimal_string(code.numerator)}/{decimal_string(code.denominator)}")
+        return (
+            z3.BitVecVal(decimal_string(code), self.width)
+            if self.kind == "bv"
+            else z3.IntVal(decimal_string(code))
+        )
 
     def read(self, value: z3.ExprRef) -> Code:
         """The code of a Z3 value, or `None` if the term is not one."""

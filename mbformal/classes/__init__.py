@@ -7,11 +7,11 @@ name to `bool`, a list of categories, or `Cuts`. Every function passes `engine`,
 
 from mbformal.classes.clauses import k_cnf
 from mbformal.classes.decisions import decision_lists, decision_trees
-from mbformal.classes.features import Cuts
 from mbformal.classes.linear import halfspaces, parities
 from mbformal.classes.ranges import boxes, intervals, thresholds
 from mbformal.classes.table import from_table
 from mbformal.classes.terms import conjunctions, disjunctions, dnf
+from mbformal.features import Cuts
 
 __all__ = [
     "Cuts",

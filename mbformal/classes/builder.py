@@ -12,8 +12,9 @@ import z3
 from mbformal.circuit.solver import asts, conjunction, disjunction, equal
 from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.description import Description, prefix_for
-from mbformal.classes.features import Feature, Literal, within_limit
-from mbformal.errors import InvalidInput, digits
+from mbformal.classes.literals import Literal
+from mbformal.errors import InvalidInput, decimal_string
+from mbformal.features import Feature, within_limit
 from mbformal.space.space import Space
 
 
@@ -39,7 +40,7 @@ def both(a: Any, b: Any) -> Any:
 
 def integer(value: int) -> Any:
     """An Int constant of any size."""
-    return z3.IntVal(digits(value))
+    return z3.IntVal(decimal_string(value))
 
 
 def total(terms: Sequence[Any]) -> Any:
@@ -98,7 +99,8 @@ class Builder:
             elif feature.kind == "cuts":
                 x = z3.Real(feature.name)
                 tests = [
-                    x <= z3.RealVal(f"{digits(t.numerator)}/{digits(t.denominator)}") for t in feature.values
+                    x <= z3.RealVal(f"{decimal_string(t.numerator)}/{decimal_string(t.denominator)}")
+                    for t in feature.values
                 ]
             else:
                 sort, constants = enum_sort("Category", [str(value) for value in feature.values])

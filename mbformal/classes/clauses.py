@@ -4,8 +4,9 @@ from typing import Any, Unpack
 
 from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.classes.builder import Builder, Options, implies, integer, total, when
-from mbformal.classes.features import clauses_of, read_features
+from mbformal.classes.literals import clauses_of
 from mbformal.errors import InvalidInput, whole_number
+from mbformal.features import read_features
 from mbformal.space.space import Space
 
 

@@ -8,8 +8,9 @@ import z3
 from mbformal.circuit.solver import disjunction
 from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.builder import Builder, Options, how_many
-from mbformal.classes.features import distinct_names, listed, read_features, tests_of, within_limit
-from mbformal.errors import InvalidInput, shown, whole_number
+from mbformal.classes.literals import tests_of
+from mbformal.errors import InvalidInput, short_repr, whole_number
+from mbformal.features import distinct_names, listed, read_features, within_limit
 from mbformal.space.space import Space
 
 
@@ -78,6 +79,6 @@ def _label_sort(labels: Sequence[str] | None) -> Any:
     names = listed("labels", labels)
     for name in names:
         if not isinstance(name, str):
-            raise InvalidInput(f"labels has {shown(name)}; each label must be a string")
+            raise InvalidInput(f"labels has {short_repr(name)}; each label must be a string")
     distinct_names("labels", names)
     return enum_sort("Label", [str(name) for name in names])[0]

@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
 
-from mbformal.classes.features import Cuts, Feature, read_features
 from mbformal.classes.text import KINDS, Reading
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
+from mbformal.features import Cuts, Feature, read_features
 
 T = TypeVar("T")
 
@@ -86,7 +86,7 @@ def from_data(data: Any) -> Description:
     except (LookupError, TypeError, ValueError, ZeroDivisionError):
         valid = False
     if not valid or min(description.sizes, default=0) < 0:
-        raise InvalidInput(f"{shown(data)} does not describe a named class")
+        raise InvalidInput(f"{short_repr(data)} does not describe a named class")
     return description
 
 

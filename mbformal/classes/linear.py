@@ -5,8 +5,9 @@ from typing import Any, Unpack
 import z3
 
 from mbformal.classes.builder import Builder, Options, both, how_many, integer, total, when
-from mbformal.classes.features import read_features, tests_of
+from mbformal.classes.literals import tests_of
 from mbformal.errors import InvalidInput, whole_number
+from mbformal.features import read_features
 from mbformal.space.space import Space
 
 

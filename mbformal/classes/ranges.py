@@ -7,8 +7,8 @@ import z3
 
 from mbformal.classes.builder import Options, finish, how_many, integer
 from mbformal.classes.description import Description
-from mbformal.classes.features import listed
 from mbformal.errors import whole_number
+from mbformal.features import listed
 from mbformal.space.space import Space
 
 

@@ -10,8 +10,8 @@ from mbformal.circuit.solver import disjunction, equal
 from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.builder import Options, both, finish, integer
 from mbformal.classes.description import Description
-from mbformal.classes.features import distinct_names, listed, plain_value
 from mbformal.errors import InvalidInput
+from mbformal.features import distinct_names, listed, plain_value
 from mbformal.space.space import Space
 
 

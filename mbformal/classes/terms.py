@@ -7,8 +7,9 @@ import z3
 
 from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.classes.builder import Builder, Options, at_most, both, how_many, implies, negation
-from mbformal.classes.features import Literal, read_features, within_limit
-from mbformal.errors import InvalidInput, shown, whole_number
+from mbformal.classes.literals import Literal
+from mbformal.errors import InvalidInput, short_repr, whole_number
+from mbformal.features import read_features, within_limit
 from mbformal.space.space import Space
 
 
@@ -72,7 +73,7 @@ def _size(max_size: int | None) -> int | None:
 
 def _single(kind: str, features: Any, max_size: int | None, monotone: bool, options: Options) -> Space:
     if monotone not in (True, False):
-        raise InvalidInput(f"monotone={shown(monotone)} must be True or False")
+        raise InvalidInput(f"monotone={short_repr(monotone)} must be True or False")
     max_size, builder, negate = _size(max_size), Builder(read_features(features)), kind == "disjunctions"
     if monotone:
         holds, tests = _monotone(builder, not negate, max_size)
@@ -84,7 +85,9 @@ def _single(kind: str, features: Any, max_size: int | None, monotone: bool, opti
 def _monotone(builder: Builder, value: bool, max_size: int | None) -> _Part:
     for feature in builder.features:
         if feature.kind != "bool":
-            raise InvalidInput(f"monotone=True needs Boolean features, and {shown(feature.name)} is not one")
+            raise InvalidInput(
+                f"monotone=True needs Boolean features, and {short_repr(feature.name)} is not one"
+            )
     switches = [builder.switch(f"{i}.{value:d}") for i in range(len(builder.features))]
     if max_size is not None:
         builder.where.append(at_most(switches, max_size))

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mbformal.classes.features import Feature, Literal, clauses_of, plain_number, tests_of
-from mbformal.errors import digits
+from mbformal.classes.literals import Literal, clauses_of, tests_of
+from mbformal.errors import decimal_string
+from mbformal.features import Feature, plain_number
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _label(value: Any) -> str:
 
 def _thresholds(r: Reading) -> str:
     t = r.params["t"]
-    return "true" if t == 0 else "false" if t == r.sizes[0] else f"x >= {digits(t)}"
+    return "true" if t == 0 else "false" if t == r.sizes[0] else f"x >= {decimal_string(t)}"
 
 
 def _ranges(r: Reading, axes: Iterable[Any]) -> str:
@@ -112,10 +113,12 @@ def _ranges(r: Reading, axes: Iterable[Any]) -> str:
         low, high = r.params[f"low{axis}"], r.params[f"high{axis}"]
         if low > 0 and high < n - 1:
             words.append(
-                f"x{axis} = {digits(low)}" if low == high else f"{digits(low)} <= x{axis} <= {digits(high)}"
+                f"x{axis} = {decimal_string(low)}"
+                if low == high
+                else f"{decimal_string(low)} <= x{axis} <= {decimal_string(high)}"
             )
         elif low > 0 or high < n - 1:
-            words.append(f"x{axis} >= {digits(low)}" if low else f"x{axis} <= {digits(high)}")
+            words.append(f"x{axis} >= {decimal_string(low)}" if low else f"x{axis} <= {decimal_string(high)}")
     return _joined("and", words)
 
 
@@ -154,9 +157,9 @@ def _halfspace(r: Reading) -> str:
         if weight := r.params[str(number)]:
             word = r.word(test) if r.features[test.feature].kind == "bool" else f"({r.word(test)})"
             sign = ("-" if weight < 0 else "") if not text else " - " if weight < 0 else " + "
-            text += sign + (word if abs(weight) == 1 else f"{digits(abs(weight))}*{word}")
+            text += sign + (word if abs(weight) == 1 else f"{decimal_string(abs(weight))}*{word}")
     threshold = r.params["threshold"]
-    return f"{text} >= {digits(threshold)}" if text else _label(threshold <= 0)
+    return f"{text} >= {decimal_string(threshold)}" if text else _label(threshold <= 0)
 
 
 def _decision_list(r: Reading) -> str:

@@ -5,7 +5,7 @@ import argparse
 from mbformal.cli.options import add_limits, memory
 from mbformal.cli.output import remark
 from mbformal.cli.progress import Progress
-from mbformal.errors import digits
+from mbformal.errors import decimal_string
 from mbformal.formats.constraints import read_space
 from mbformal.limits import budget
 
@@ -22,6 +22,6 @@ def run(args: argparse.Namespace) -> int:
         space = read_space(args.file, engine=args.engine or "auto", max_memory=memory(args))
         progress.text = "counting"
         count = space.count()
-    print(digits(count))
+    print(decimal_string(count))
     remark(f"engine: {space.engine}")
     return 0

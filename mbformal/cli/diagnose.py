@@ -9,15 +9,15 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from mbformal.errors import InvalidInput, LimitExceeded, digits, shown, whole_number
-from mbformal.formats.atomic import check_writable
-from mbformal.formats.options import read_options
-from mbformal.formats.saved_diagnosis import read_state, write_state
-from mbformal.inquiry.diagnosis import MAX_EQUIVALENTS, Diagnosis
-from mbformal.inquiry.options import Options
-from mbformal.inquiry.report import changes, report
-from mbformal.inquiry.runner import Outcome, configuration_file, run_command
-from mbformal.inquiry.runs import Ending, Purpose, Run, Trial, Verdict
+from mbformal.diagnosis.model import Options
+from mbformal.diagnosis.reading import read_options
+from mbformal.diagnosis.report import changes, report
+from mbformal.diagnosis.runner import Outcome, configuration_file, run_command
+from mbformal.diagnosis.runs import Ending, Purpose, Run, Trial, Verdict
+from mbformal.diagnosis.search import MAX_EQUIVALENTS, Diagnosis
+from mbformal.diagnosis.state import read_state, write_state
+from mbformal.errors import InvalidInput, LimitExceeded, decimal_string, short_repr, whole_number
+from mbformal.files.atomic import check_writable
 
 _ANSWERS = {
     **dict.fromkeys(("y", "yes", "f", "fail", "fails", "bad"), Outcome.FAIL),
@@ -98,7 +98,9 @@ def _resumed(path: str, options: Options, command: Sequence[str]) -> list[Run]:
         return []
     earlier, runs = read_state(path, options)
     if earlier != list(command):
-        warnings.warn(f"{path} holds runs of another test, {shown(earlier)}; they still count", stacklevel=1)
+        warnings.warn(
+            f"{path} holds runs of another test, {short_repr(earlier)}; they still count", stacklevel=1
+        )
     _say(f"resuming from {path}, after run {len(runs)}")
     return runs
 
@@ -150,7 +152,7 @@ def _result(diagnosis: Diagnosis, ending: Ending, text: str) -> dict[str, object
     return {
         "runs": len(diagnosis.runs),
         "rule": rules[0] if rules else None,
-        "final_count": digits(diagnosis.count()),
+        "final_count": decimal_string(diagnosis.count()),
         "verdict": ending.verdict.value,
         "equivalent": rules[1 : MAX_EQUIVALENTS + 1],
         "untested": options.settings(diagnosis.held()),

@@ -8,20 +8,20 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mbformal.cli import named_class, output, picture
-from mbformal.cli.course import Course, prepare, save
 from mbformal.cli.options import add_limits, at_least, memory
 from mbformal.cli.progress import Progress
-from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, digits
-from mbformal.formats.atomic import check_writable
-from mbformal.formats.delimiter import DELIMITERS
-from mbformal.formats.examples import Row
-from mbformal.formats.features import FEWER_CUTS
-from mbformal.formats.saved import check_intact
-from mbformal.formats.table import open_table
+from mbformal.cli.session import Session, prepare, save
+from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, decimal_string
+from mbformal.files.atomic import check_writable
 from mbformal.game.run import Trace
 from mbformal.game.run import run as play
 from mbformal.limits import budget
+from mbformal.saving.kinds import check_intact
 from mbformal.space.explain import simplest
+from mbformal.tables.binding import Row
+from mbformal.tables.columns import FEWER_CUTS
+from mbformal.tables.delimiter import DELIMITERS
+from mbformal.tables.table import open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -123,7 +123,7 @@ def _refuse_overwrite(option: str, target: str, *used: str | None) -> None:
         raise InvalidInput(f"{option} would overwrite {target}, which this run uses")
 
 
-def _ordered(course: Course, args: argparse.Namespace) -> Iterable[Row]:
+def _ordered(course: Session, args: argparse.Namespace) -> Iterable[Row]:
     if args.shuffle is None:
         return course.examples
     rows: list[Row] = []
@@ -135,7 +135,7 @@ def _ordered(course: Course, args: argparse.Namespace) -> Iterable[Row]:
     return rows
 
 
-def _learn(course: Course, rows: Iterable[Row], source: str, progress: Progress) -> Trace:
+def _learn(course: Session, rows: Iterable[Row], source: str, progress: Progress) -> Trace:
     learner = course.learner
     current: Row | None = None
 
@@ -157,7 +157,7 @@ def _learn(course: Course, rows: Iterable[Row], source: str, progress: Progress)
         raise InvalidInput(f"{source}, line {current.line}: {error}") from None
 
 
-def _no_fit(course: Course, error: Unrealizable, source: str, line: int) -> str:
+def _no_fit(course: Session, error: Unrealizable, source: str, line: int) -> str:
     space, lies = course.learner._start, course.learner._lies
     wanted = [(space._instance(x), y) for x, y in error.conflict]
     lines = []
@@ -177,7 +177,7 @@ def _no_fit(course: Course, error: Unrealizable, source: str, line: int) -> str:
     )
 
 
-def _result(course: Course) -> dict[str, Any]:
+def _result(course: Session) -> dict[str, Any]:
     learner = course.learner
     best = next(layer for layer in learner.layers if layer.count()) if learner._lies else learner.space
     rule = simplest(best)
@@ -192,11 +192,15 @@ def _result(course: Course) -> dict[str, Any]:
     }
 
 
-def _report(course: Course, result: dict[str, Any], *, as_json: bool) -> None:
+def _report(course: Session, result: dict[str, Any], *, as_json: bool) -> None:
     setting = course.summary | {"engine": course.learner.space.engine}
     if as_json:
         output.remark(output.table(setting))
-        print(json.dumps(result | {key: digits(result[key]) for key in ("initial_count", "final_count")}))
+        print(
+            json.dumps(
+                result | {key: decimal_string(result[key]) for key in ("initial_count", "final_count")}
+            )
+        )
         return
     outcome = {
         "rounds": f"{result['rounds']:,}",

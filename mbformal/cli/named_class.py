@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mbformal import classes
-from mbformal.errors import InvalidInput, shown
-from mbformal.formats.cells import truth
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.space.space import Space
+from mbformal.tables.cells import truth
 
 _PARAMETERS = {
     name: inspect.signature(getattr(classes, name)).parameters
@@ -59,13 +59,15 @@ def all_usages() -> str:
 def parse(text: str) -> NamedClass:
     name, _, pairs = text.replace(" ", "").replace("-", "_").lower().partition(":")
     if name not in _PARAMETERS:
-        raise InvalidInput(f"--class: there is no class {shown(name)}. The classes are:\n{all_usages()}")
+        raise InvalidInput(f"--class: there is no class {short_repr(name)}. The classes are:\n{all_usages()}")
     arguments = {}
     for pair in filter(None, pairs.split(",")):
         key, _, written = pair.partition("=")
         value = _value(key, written)
         if key not in _keys(name) or key in arguments or value is None:
-            raise InvalidInput(f"--class: cannot use {shown(pair.replace('=_', '=-'))}; write {usage(name)}")
+            raise InvalidInput(
+                f"--class: cannot use {short_repr(pair.replace('=_', '=-'))}; write {usage(name)}"
+            )
         arguments[key] = value
     for key, parameter in _keys(name).items():
         if parameter.default is parameter.empty and key not in arguments:

@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Mapping
 
-from mbformal.errors import digits
+from mbformal.errors import decimal_string
 
 
 def remark(message: str) -> None:
@@ -40,4 +40,4 @@ def wrapped(names: list[str], width: int = 85) -> str:
 
 def size(count: int) -> str:
     """A count in full and, where that is hard to read, as a power of two."""
-    return digits(count) + (f" (2^{math.log2(count):.1f})" if count >= 10_000 else "")
+    return decimal_string(count) + (f" (2^{math.log2(count):.1f})" if count >= 10_000 else "")

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 
 from mbformal.errors import InvalidInput
-from mbformal.formats.atomic import check_writable, write_bytes
+from mbformal.files.atomic import check_writable, write_bytes
 from mbformal.game.plot import plot, require_matplotlib
 from mbformal.game.run import Trace
 

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
-from mbformal.checker.report import report
-from mbformal.checker.source import Refused
-from mbformal.checker.theorem import TIMEOUT, Proof
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.proofs import halving, shipped
+from mbformal.prover.report import report
+from mbformal.prover.source import Refused
+from mbformal.prover.theorem import TIMEOUT, Proof
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         return report(shipped(), timeout=args.timeout, smtlib=folder)
     file, _, name = args.target.rpartition(":")
     if not file or not name.isidentifier():
-        raise InvalidInput(f"{shown(args.target)} must have the form FILE.py:CLASS")
+        raise InvalidInput(f"{short_repr(args.target)} must have the form FILE.py:CLASS")
     with _imported(Path(file)) as module:
         cls = vars(module).get(name)
         if not isinstance(cls, type):

@@ -4,16 +4,16 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from mbformal.checker.certify import verify
+from mbformal.certify.count import verify
 from mbformal.cli.progress import Progress
-from mbformal.errors import InvalidInput, Unrealizable, digits
-from mbformal.formats.saved import load
-from mbformal.formats.saved_spaces import heard
+from mbformal.errors import InvalidInput, Unrealizable, decimal_string
 from mbformal.inquiry.inquiry import Inquiry
 from mbformal.learners.con import Con
 from mbformal.learners.halving import Halving
 from mbformal.learners.standard_optimal import StandardOptimal
 from mbformal.learners.weighted_majority import WeightedMajority
+from mbformal.saving.kinds import load
+from mbformal.saving.learners import heard
 from mbformal.space.space import Space
 
 
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
 def _verified(saved: Any, timeout: float | None) -> str:
     def certified(when: str, space: Space) -> int:
         count = verify(space, timeout=timeout)
-        print(f"{when}: {digits(count)}", flush=True)
+        print(f"{when}: {decimal_string(count)}", flush=True)
         return count
 
     if isinstance(saved, Space):

@@ -10,9 +10,9 @@ from typing import Any
 from mbformal.circuit.order import Order
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra, Bit
-from mbformal.engines.boolean import BooleanEngine
+from mbformal.engines.bdd.boolean import BooleanEngine
 from mbformal.engines.facts import Constraint, Example
-from mbformal.engines.protocol import Outgrown, Subset, Task, spelled
+from mbformal.engines.protocol import CompiledSpace, Outgrown, Subset, row_from_bits
 
 
 class _NotAffine:
@@ -61,7 +61,7 @@ def _reduced(equations: dict[int, int], form: Bit) -> int:
 class Affine(BooleanEngine):
     name = "bdd"  # a stage of that engine
 
-    def __init__(self, task: Task, order: Order) -> None:
+    def __init__(self, task: CompiledSpace, order: Order) -> None:
         self.order = order
         bits: dict[Variable, list[int]] = {variable: [0] * variable.width for variable in task.params}
         for level, (variable, position) in enumerate(order):
@@ -69,7 +69,7 @@ class Affine(BooleanEngine):
         super().__init__(task, _ALGEBRA, bits)
 
     @staticmethod
-    def suits(task: Task) -> bool:
+    def suits(task: CompiledSpace) -> bool:
         """Whether this engine is worth a try."""
         return (
             not task.projected()
@@ -116,4 +116,6 @@ class Affine(BooleanEngine):
                 free -= 1
                 bit = index >> free & 1
             point |= bit << level + 1
-        return spelled(self.task.params, self.order, [point >> i + 1 & 1 for i in range(len(self.order))])
+        return row_from_bits(
+            self.task.params, self.order, [point >> i + 1 & 1 for i in range(len(self.order))]
+        )

@@ -8,13 +8,13 @@ from functools import cached_property, partial
 
 from mbformal import limits
 from mbformal.circuit.order import Order, orders
-from mbformal.engines import counter
 from mbformal.engines.affine import Affine
-from mbformal.engines.bdd import SMALL, Diagram
+from mbformal.engines.bdd.diagram import SMALL, Diagram
 from mbformal.engines.enumerate import Enumeration
-from mbformal.engines.protocol import Engine, Outgrown, Subset, Task
-from mbformal.engines.sharpsat import SharpSat, is_large_cnf
-from mbformal.errors import InvalidInput, LimitExceeded, shown
+from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset
+from mbformal.engines.sharpsat import counter
+from mbformal.engines.sharpsat.clauses import SharpSat, is_large_cnf
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 
 ENGINES = ("auto", "bdd", "enumerate", "sharpsat")
 Trial = Callable[[Engine], Iterator[Subset]]
@@ -24,9 +24,9 @@ _LARGE_TRIES = 2
 
 
 class Chooser:
-    def __init__(self, task: Task, wanted: str) -> None:
+    def __init__(self, task: CompiledSpace, wanted: str) -> None:
         if not isinstance(wanted, str) or wanted not in ENGINES:
-            raise InvalidInput(f"engine={shown(wanted)} must be one of {', '.join(map(repr, ENGINES))}")
+            raise InvalidInput(f"engine={short_repr(wanted)} must be one of {', '.join(map(repr, ENGINES))}")
         unsupported = next((c.unsupported for c in task.circuits if c.unsupported), None)
         if unsupported and wanted in ("bdd", "sharpsat"):
             raise InvalidInput(f'the {wanted} engine cannot express {unsupported}; use engine="enumerate"')

@@ -8,9 +8,9 @@ import z3
 from mbformal import limits
 from mbformal.circuit.solver import conjunction, models, satisfiable, solver_for, substituted
 from mbformal.circuit.sorts import Code, Instance, Row, Variable
-from mbformal.engines.boolean import too_many_labels
+from mbformal.engines.bdd.boolean import too_many_labels
 from mbformal.engines.facts import Constraint, Example
-from mbformal.engines.protocol import Engine, Task
+from mbformal.engines.protocol import CompiledSpace, Engine
 from mbformal.errors import InvalidInput, LimitExceeded
 
 # What listing one hypothesis is charged: its values, and what the solver learns on the way to it.
@@ -61,7 +61,7 @@ class _Models:
 class Enumeration(Engine):
     name = "enumerate"
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: CompiledSpace) -> None:
         super().__init__(task)
         self.terms = [variable.term for variable in task.params]
         self.labels: tuple[Instance | None, dict[Row, int]] = (None, {})

@@ -15,7 +15,7 @@ Subset = Any
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class CompiledSpace:
     """A checked and translated space."""
 
     params: tuple[Variable, ...]
@@ -52,7 +52,7 @@ class Engine:
     name: str
     has_shortcut = False  # whether `leader` is worth a call
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: CompiledSpace) -> None:
         self.task = task
 
     def start(self) -> Subset:
@@ -97,12 +97,14 @@ class Engine:
         """A label that more than half give, if that can be shown more cheaply than by `votes`."""
         return None
 
-    def better(self, subset: Subset, total: int, rounds: int) -> tuple["Engine", Subset] | None:
+    def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple["Engine", Subset] | None:
         """The same hypotheses in the same order, in an engine that will be faster after so many rounds."""
         return None
 
 
-def spelled(params: Sequence[Variable], places: Sequence[tuple[Variable, int]], bits: Sequence[int]) -> Row:
+def row_from_bits(
+    params: Sequence[Variable], places: Sequence[tuple[Variable, int]], bits: Sequence[int]
+) -> Row:
     """The hypothesis in which each place, a parameter and a bit position, has the given bit."""
     codes = {variable: variable.offset for variable in params}
     for (variable, position), bit in zip(places, bits, strict=True):

@@ -10,7 +10,7 @@ from mbformal.circuit.sorts import Instance, Row
 from mbformal.engines.choose import Chooser
 from mbformal.engines.facts import Constraint, Errors, Example, Fact
 from mbformal.engines.protocol import Engine, Outgrown, Subset
-from mbformal.engines.sharpsat import SharpSat
+from mbformal.engines.sharpsat.clauses import SharpSat
 
 T = TypeVar("T")
 History = tuple[Fact, "History"] | None
@@ -153,7 +153,7 @@ class Survivors:
         """Now and then, move to an engine that is faster on what is left."""
         self._asked = asked = self._asked + 1
         if total and (asked <= 32 or asked & 31 == 0):
-            better = self._run(lambda engine, subset: engine.better(subset, total, asked))
+            better = self._run(lambda engine, subset: engine.faster_engine(subset, total, asked))
             if better is not None:
                 self._held = (*better, os.getpid())
 
@@ -171,7 +171,7 @@ class Survivors:
         kept = self._run(work, example.instance)
         return self._child(example, kept[0], before, count) if kept else self
 
-    def told(self, fact: Constraint | Errors) -> "Survivors":
+    def with_fact(self, fact: Constraint | Errors) -> "Survivors":
         before = self._held
         if before is None:
             return Survivors(self.chooser, (fact, self.history))

@@ -9,8 +9,8 @@ from oxidd.bcdd import BCDDFunction
 from mbformal import limits
 from mbformal.circuit.evaluate import bit_sets
 from mbformal.circuit.sorts import Row, Variable
-from mbformal.engines.boolean import BooleanEngine
-from mbformal.engines.protocol import Engine, Subset, Task, spelled
+from mbformal.engines.bdd.boolean import BooleanEngine
+from mbformal.engines.protocol import CompiledSpace, Engine, Subset, row_from_bits
 
 _MAX_ROWS = 2**21
 _MAX_COLUMNS = 256
@@ -22,7 +22,7 @@ class Table(BooleanEngine):
     name = "bdd"  # a stage of that engine
 
     def __init__(
-        self, task: Task, places: Sequence[tuple[Variable, int]], size: int, columns: list[int]
+        self, task: CompiledSpace, places: Sequence[tuple[Variable, int]], size: int, columns: list[int]
     ) -> None:
         self.places, self.size, self.columns = places, size, columns
         bits: dict[Variable, list[int]] = {variable: [0] * variable.width for variable in task.params}
@@ -31,7 +31,7 @@ class Table(BooleanEngine):
         super().__init__(task, bit_sets((1 << size) - 1), bits)
 
     @staticmethod
-    def suits(task: Task, rows: int) -> bool:
+    def suits(task: CompiledSpace, rows: int) -> bool:
         """Whether a table of so many rows can evaluate the rule, well within the memory allowed."""
         return (
             0 < rows <= _MAX_ROWS
@@ -57,16 +57,18 @@ class Table(BooleanEngine):
     def rows(self, subset: Subset) -> Iterator[Row]:
         packed = self._packed()
         for i in self._positions(subset):
-            yield spelled(self.task.params, self.places, [column[i >> 3] >> (i & 7) & 1 for column in packed])
+            yield row_from_bits(
+                self.task.params, self.places, [column[i >> 3] >> (i & 7) & 1 for column in packed]
+            )
 
     def row(self, subset: Subset, index: int) -> Row:
         low, high = 0, self.size  # the row lies in low..high-1
         while high - low > 1:
             middle = (low + high) // 2
             low, high = (low, middle) if (subset & (1 << middle) - 1).bit_count() > index else (middle, high)
-        return spelled(self.task.params, self.places, [column >> low & 1 for column in self.columns])
+        return row_from_bits(self.task.params, self.places, [column >> low & 1 for column in self.columns])
 
-    def better(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
+    def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         """A table of just the rows that are left, once most are gone."""
         if self.size < 4096 or not 2 <= total <= self.size // 32:
             return None
@@ -83,7 +85,7 @@ class Table(BooleanEngine):
 
 
 def table_of(
-    task: Task, root: BCDDFunction, levels: Sequence[int], places: Sequence[tuple[Variable, int]]
+    task: CompiledSpace, root: BCDDFunction, levels: Sequence[int], places: Sequence[tuple[Variable, int]]
 ) -> Table:
     """The models of a diagram over the given levels, in lexicographic order."""
     known: dict[tuple[BCDDFunction, int], _Columns] = {}

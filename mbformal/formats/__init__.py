@@ -1,1 +1,1 @@
-"""Tables, constraint files and saved runs."""
+"""Constraint files: DIMACS and SMT-LIB."""

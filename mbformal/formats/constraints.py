@@ -8,9 +8,9 @@ import z3
 from mbformal.circuit.solver import disjunction
 from mbformal.classes.builder import negation
 from mbformal.errors import InvalidInput
+from mbformal.files.text import Path, name_of, read_text
 from mbformal.formats.dimacs import Dimacs, parse_dimacs
 from mbformal.formats.smtlib import parse_smtlib
-from mbformal.formats.text import Path, name_of, read_text
 from mbformal.limits import DEFAULT_MEMORY, budget, check
 from mbformal.space.space import Space
 

@@ -5,8 +5,8 @@ import re
 import warnings
 from dataclasses import dataclass
 
-from mbformal.errors import InvalidInput, LimitExceeded, shown
-from mbformal.formats.text import Path, name_of, read_text
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.files.text import Path, name_of, read_text
 from mbformal.limits import MAX_BITS, check
 
 _LITERAL = re.compile(r"[-+]?[0-9]{1,30}")
@@ -79,7 +79,7 @@ class _Reader:
             self.read_clauses(line)
         elif _OTHER_PROBLEM.match(line):
             kind = next(kind for kind, text in _OTHER_PROBLEMS.items() if re.match(text, line, re.IGNORECASE))
-            raise self.error(f"{kind} would change the count, and are not supported: {shown(line)}")
+            raise self.error(f"{kind} would change the count, and are not supported: {short_repr(line)}")
         elif match := _PROJECTION.fullmatch(line):
             spelling = {"cind": "c ind", "cr": "cr"}.get("".join(match[1].lower().split()), "c p show")
             self.read_projection(spelling, match[2])
@@ -89,18 +89,20 @@ class _Reader:
             elif _PROJECTED_TYPE.match(line):
                 self.promises_projection = True
             elif _DOUBTFUL.fullmatch(line):
-                self.doubtful = self.doubtful or f"{shown(line)} on line {self.number}"
+                self.doubtful = self.doubtful or f"{short_repr(line)} on line {self.number}"
         elif line[0] in "pP":
             self.read_header(line)
         elif line == "%":
             self.closed = True
         else:
-            raise self.error(f"expected a clause, a comment (c) or the header (p cnf), not {shown(line)}")
+            raise self.error(
+                f"expected a clause, a comment (c) or the header (p cnf), not {short_repr(line)}"
+            )
 
     def read_header(self, line: str) -> None:
         match = _HEADER.fullmatch(line)
         if not match:
-            raise self.error(f"expected the header 'p cnf VARIABLES CLAUSES', not {shown(line)}")
+            raise self.error(f"expected the header 'p cnf VARIABLES CLAUSES', not {short_repr(line)}")
         if self.header:
             raise self.error("a second header; a file holds one formula")
         self.header = int(match[1]), int(match[2])
@@ -114,7 +116,7 @@ class _Reader:
         words = text.split()
         for word in words:
             if not _LITERAL.fullmatch(word):
-                raise self.error(f"{shown(word)} is not the number of a variable")
+                raise self.error(f"{short_repr(word)} is not the number of a variable")
         return [int(word) for word in words]
 
     def read_projection(self, spelling: str, text: str) -> None:
@@ -190,7 +192,7 @@ class _Reader:
                 name += f"#{variable}"
             taken[name] = variable
         if repeated:
-            self.warn(f"several variables are called {shown(repeated[0])}; later ones get #NUMBER added")
+            self.warn(f"several variables are called {short_repr(repeated[0])}; later ones get #NUMBER added")
         return tuple(sorted(taken, key=taken.__getitem__))
 
     def warn(self, message: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mbformal.errors import InvalidInput, LimitExceeded, shown
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.limits import MAX_BITS, check
 
 Tokens = list[str]
@@ -39,7 +39,7 @@ def commands(text: str, source: str) -> Iterator[tuple[int, Tokens]]:
             start, depth, tokens = line, 1, []
         elif token not in ("\x1a", "\ufeff"):
             raise InvalidInput(
-                f"{source}, line {line}: expected a command in parentheses, not {shown(token)}"
+                f"{source}, line {line}: expected a command in parentheses, not {short_repr(token)}"
             )
         line += token.count("\n")
     if depth:
@@ -66,7 +66,7 @@ def symbol(item: Tokens) -> str:
     """The name that an item spells."""
     token = inert(item[0])
     if len(item) != 1 or not _SYMBOL.fullmatch(token):
-        raise InvalidInput(f"expected a name, not {shown(' '.join(item[:20]))}")
+        raise InvalidInput(f"expected a name, not {short_repr(' '.join(item[:20]))}")
     return token.strip("|")
 
 
@@ -80,5 +80,5 @@ def inert(token: str) -> str:
     if not token.isascii() and token.isprintable() and not {*token} & {*'|\\"#:'}:
         return f"|{token}|"
     if token[0] == '"':
-        raise InvalidInput(f"strings cannot be counted: {shown(token)}")
-    raise InvalidInput(f"{shown(token)} is not a name, a number or a supported attribute")
+        raise InvalidInput(f"strings cannot be counted: {short_repr(token)}")
+    raise InvalidInput(f"{short_repr(token)} is not a name, a number or a supported attribute")

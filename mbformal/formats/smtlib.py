@@ -14,8 +14,8 @@ from itertools import pairwise
 import z3
 
 from mbformal.circuit.sorts import enum_sort
-from mbformal.errors import InvalidInput, LimitExceeded, shown
-from mbformal.formats.rehearsal import rehearse
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.formats.parse_guard import rehearse
 from mbformal.formats.sexpr import Tokens, commands, inert, inside, items, symbol
 from mbformal.limits import MAX_DEPTH
 
@@ -96,7 +96,7 @@ class _Reader:
         elif head == "exit":
             self.exited = True
         elif not _WITHOUT_EFFECT.fullmatch(head) or (head == "set-option" and "div0" in " ".join(tokens)):
-            command = shown(f"({_spelled(tokens[:8])})")
+            command = short_repr(f"({_spelled(tokens[:8])})")
             raise InvalidInput(f"{command} is not supported, and skipping it could change the count")
         else:
             self.skip(tokens)
@@ -133,7 +133,7 @@ class _Reader:
     def new_name(self, item: Tokens) -> str:
         name = symbol(item)
         if name in self.names:
-            raise InvalidInput(f"{shown(name)} is declared twice")
+            raise InvalidInput(f"{short_repr(name)} is declared twice")
         self.names.add(name)
         return name
 
@@ -143,7 +143,7 @@ class _Reader:
             raise InvalidInput("expected (declare-const NAME SORT) or (declare-fun NAME () SORT)")
         name = self.new_name(parts[1])
         if len(parts) == 4 and parts[2] != ["(", ")"]:
-            raise InvalidInput(f"{shown(name)} takes arguments, and only constants can be counted")
+            raise InvalidInput(f"{short_repr(name)} takes arguments, and only constants can be counted")
         self.constants.append(name)
         self.keep(tokens)
 
@@ -171,9 +171,11 @@ class _Reader:
         for item, constructors in declared:
             name = symbol(item)
             if name in self.enums or name in ("Bool", "Int", "Real", "BitVec"):
-                raise InvalidInput(f"the sort {shown(name)} is declared twice")
+                raise InvalidInput(f"the sort {short_repr(name)} is declared twice")
             if not constructors or any(len(inside(constructor)) != 1 for constructor in constructors):
-                raise InvalidInput(f"{shown(name)} is no enumeration, and other datatypes cannot be counted")
+                raise InvalidInput(
+                    f"{short_repr(name)} is no enumeration, and other datatypes cannot be counted"
+                )
             self.enums[name] = [symbol(inside(constructor)[0]) for constructor in constructors]
 
     def rule_terms(self) -> tuple[list[str], list[str]]:
@@ -200,7 +202,9 @@ class _Reader:
         declared = set(self.constants)
         for name, line in (self.projection or {}).items():
             if name not in declared:
-                raise InvalidInput(f"{self.source}, line {line}: {shown(name)} is not a declared constant")
+                raise InvalidInput(
+                    f"{self.source}, line {line}: {short_repr(name)} is not a declared constant"
+                )
         try:
             inputs, calls = self.rule_terms()
         except InvalidInput as error:
@@ -213,7 +217,7 @@ class _Reader:
         named = dict(zip(self.constants + inputs, terms, strict=False))
         for name, term in named.items():
             if not z3.is_const(term) or term.decl().kind() != z3.Z3_OP_UNINTERPRETED:
-                raise InvalidInput(f"{self.source}: the name {shown(name)} already means something else")
+                raise InvalidInput(f"{self.source}: the name {short_repr(name)} already means something else")
         called = terms[len(named) :]
         counted = declared if self.projection is None else self.projection
         return Script(
@@ -262,7 +266,7 @@ def _check_indices(tokens: Tokens) -> None:
             base = {"#x": 16, "#b": 2}.get(token[:2])
             if abs(int(token[2:], base) if base else int(Decimal(token))) >= 2**31:
                 raise LimitExceeded(
-                    f"the index {shown(token)} is over the limit of 2^31 - 1, past which Z3 misreads it"
+                    f"the index {short_repr(token)} is over the limit of 2^31 - 1, past which Z3 misreads it"
                 )
 
 

@@ -7,8 +7,8 @@ from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from mbformal.errors import InvalidInput, shown, whole_number
-from mbformal.game.outside import States, copied
+from mbformal.errors import InvalidInput, short_repr, whole_number
+from mbformal.game.black_box import States, copied
 from mbformal.game.run import run
 from mbformal.learners.protocol import Learner
 from mbformal.theory.numbers import between_0_and_1, ln
@@ -55,7 +55,7 @@ def longest_survivor(
     if not getattr(learner, "_conservative", True):
         raise _changes(learner)
     if not isinstance(stream, Iterable):
-        raise InvalidInput(f"stream={shown(stream)} must be an iterable of (x, y)")
+        raise InvalidInput(f"stream={short_repr(stream)} must be an iterable of (x, y)")
     bound = whole_number("mistake_bound", learner.mistake_bound)
     trace = run(learner, _until_clean(learner, stream, bound, _clean_rounds(bound, epsilon, delta)))
     return Predictor(trace.rounds, trace.mistakes, learner)
@@ -78,7 +78,7 @@ def _until_clean(learner: Learner, stream: Iterable[Any], bound: int, needed: in
             return
     raise InvalidInput(
         f"the stream ended after {rounds:,} examples, the last {clean:,} without a mistake; the guarantee "
-        f"needs {shown(needed)} in a row, which {shown((bound + 1) * needed)} examples always give"
+        f"needs {short_repr(needed)} in a row, which {short_repr((bound + 1) * needed)} examples always give"
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from mbformal.errors import Error, InvalidInput, digits, shown
+from mbformal.errors import Error, InvalidInput, decimal_string, short_repr
 from mbformal.learners.protocol import Learner
 
 
@@ -38,7 +38,7 @@ class Trace:
         return plot(self, ax)
 
     def __repr__(self) -> str:
-        bound = None if self.mistake_bound is None else digits(self.mistake_bound)
+        bound = None if self.mistake_bound is None else decimal_string(self.mistake_bound)
         return f"<Trace of {self.rounds} rounds, {self.mistakes} mistakes, bound {bound}>"
 
 
@@ -57,9 +57,9 @@ def run(learner: Learner, stream: Iterable[tuple[Any, Any]]) -> Trace:
     (100, 2, Step(index=50, x=50, y=False, before=101, after=50))
     """
     if not all(hasattr(learner, name) for name in ("predict_one", "learn_one")):
-        raise InvalidInput(f"learner={shown(learner)} must have predict_one and learn_one")
+        raise InvalidInput(f"learner={short_repr(learner)} must have predict_one and learn_one")
     if not isinstance(stream, Iterable):
-        raise InvalidInput(f"stream={shown(stream)} must be an iterable of (x, y)")
+        raise InvalidInput(f"stream={short_repr(stream)} must be an iterable of (x, y)")
     initial = _count(getattr(learner, "space", None))
     steps = []
     rounds = 0
@@ -68,7 +68,7 @@ def run(learner: Learner, stream: Iterable[tuple[Any, Any]]) -> Trace:
             x, y = example
         except (TypeError, ValueError):
             raise InvalidInput(
-                f"item {rounds} of the stream is {shown(example)}, not a pair (x, y)"
+                f"item {rounds} of the stream is {short_repr(example)}, not a pair (x, y)"
             ) from None
         space, mistakes = getattr(learner, "space", None), getattr(learner, "mistakes", None)
         try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from mbformal.errors import LimitExceeded
 from mbformal.limits import check, memory_limit
-from mbformal.space.listing import Search
+from mbformal.space.listing import SearchBudget
 
 # A learner that is only seen from outside may never repeat a state.
 MAX_ROUNDS = 1000
@@ -54,7 +54,7 @@ def longest_play(
     targets: int,
     lies: int,
     max_rounds: int | None,
-    search: Search,
+    search: SearchBudget,
 ) -> Play:
     """The play with the most mistakes, or the first found on which the learner gives up.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded, whole_number
 from mbformal.game import players
-from mbformal.game.outside import Outside, copied
+from mbformal.game.black_box import Outside, copied
 from mbformal.game.search import Play, Player, longest_play
 from mbformal.game.unread import Read
 from mbformal.learners.con import Con
@@ -17,7 +17,7 @@ from mbformal.learners.standard_optimal import StandardOptimal
 from mbformal.learners.weighted_majority import WeightedMajority
 from mbformal.learners.winnow import Winnow
 from mbformal.limits import check
-from mbformal.space.listing import Listing, Search, positions
+from mbformal.space.listing import Listing, SearchBudget, positions
 from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 
@@ -66,7 +66,7 @@ def worst_case(
         )
     targets: Any = own if space is None else space
     require_hypotheses(targets)
-    with Search("the worst case", targets, timeout) as search:
+    with SearchBudget("the worst case", targets, timeout) as search:
         if type(learner) in (Halving, Con, StandardOptimal) and targets is own and not lies:
             search.upper = learner.mistake_bound - learner.mistakes
         game = _Game(targets, lies, max_rounds, search)
@@ -91,7 +91,7 @@ def _replayed(learner: Any, stream: list[tuple[dict[str, Any], Any]]) -> int:
 
 
 class _Game:
-    def __init__(self, space: Space, lies: int, max_rounds: int | None, search: Search) -> None:
+    def __init__(self, space: Space, lies: int, max_rounds: int | None, search: SearchBudget) -> None:
         self.space, self.lies, self.max_rounds, self.search = space, lies, max_rounds, search
         self.targets = Listing(space)
         self.instances = [space._named(instance) for instance in self.targets.instances]

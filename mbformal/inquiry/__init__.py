@@ -1,1 +1,1 @@
-"""Choosing the next question, and diagnosing failing configurations."""
+"""Choosing the next question."""

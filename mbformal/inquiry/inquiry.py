@@ -14,9 +14,9 @@ import z3
 from mbformal.circuit.solver import substituted
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.engines.facts import Example
-from mbformal.errors import InvalidInput, LimitExceeded, shown, whole_number
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, whole_number
 from mbformal.inquiry.instances import Instances, other_than
-from mbformal.inquiry.questions import Search, Split
+from mbformal.inquiry.questions import QuestionSearch, Split
 from mbformal.limits import MAX_LABELS, Budget
 from mbformal.space.conflict import unrealizable
 from mbformal.space.layers import Layers
@@ -48,7 +48,7 @@ class Inquiry:
         require_hypotheses(space)
         self._lies = whole_number("lies", lies)
         if self._lies > MAX_LIES:
-            raise LimitExceeded(f"lies={shown(lies)} is more than an inquiry's limit of {MAX_LIES}")
+            raise LimitExceeded(f"lies={short_repr(lies)} is more than an inquiry's limit of {MAX_LIES}")
         self._seed = generator(seed).getrandbits(48)
         self._start = space
         # The layers, and every answer. One assignment replaces both.
@@ -133,7 +133,7 @@ class Inquiry:
 
     def _best_of(self, candidates: Any) -> Any:
         if isinstance(candidates, str | bytes | Mapping) or not isinstance(candidates, Iterable):
-            raise InvalidInput(f"candidates={shown(candidates)} must be a list of instances")
+            raise InvalidInput(f"candidates={short_repr(candidates)} must be a list of instances")
         if hasattr(candidates, "iterrows"):  # a DataFrame would yield its column names
             candidates = (row for _, row in candidates.iterrows())
         with self._budget():
@@ -172,7 +172,9 @@ class Inquiry:
 
             labels = max(2, min(label.size or MAX_LABELS, self.space.count()))
             cheap = self.space.engine == "bdd" and len(self._inputs) <= _FEW_INPUTS
-            search = Search(self._inputs, instances, self._voter(), draw, labels, _EFFORT[cheap], chance)
+            search = QuestionSearch(
+                self._inputs, instances, self._voter(), draw, labels, _EFFORT[cheap], chance
+            )
             # The latest answer for each label tends to lie next to what is still in doubt.
             hints = list({answer.label: answer.instance for answer in answers}.values())[-4:]
             return search.best(hints, witness)

@@ -46,7 +46,7 @@ class Split:
         return max(self.votes.values()), sum(count * count for count in self.votes.values())
 
 
-class Search:
+class QuestionSearch:
     """One search among `instances`, which calls `votes` about `effort` times at most.
 
     `draw` gives the rule of a random survivor, as a term over the inputs.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mbformal.errors import LimitExceeded, shown, whole_number
+from mbformal.errors import LimitExceeded, short_repr, whole_number
 from mbformal.learners import halving_step
 from mbformal.learners import lies as lies_step
 from mbformal.learners.protocol import flag
@@ -34,7 +34,9 @@ class Halving:
         tie = None if tie is None else space._label(tie)
         eager, lies = flag("eager", eager), whole_number("lies", lies)
         if lies > MAX_LIES:
-            raise LimitExceeded(f"lies={shown(lies)} is over the limit of {MAX_LIES:,}; try WeightedMajority")
+            raise LimitExceeded(
+                f"lies={short_repr(lies)} is over the limit of {MAX_LIES:,}; try WeightedMajority"
+            )
         self._begin(space, tie, eager, lies, bounds.lies(count, lies))
 
     # `mbformal prove` reads this, `space`, `mistakes` and both methods of the protocol.

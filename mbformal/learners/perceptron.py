@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.learners.sparse import boolean, entries
 from mbformal.theory.numbers import exact, length
 
@@ -69,14 +69,14 @@ def read_vector(x: Any) -> Vector:
     for key, value in entries(x)[0]:
         if type(value) is not int:
             if isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b":
-                value = int(boolean(f"x[{shown(key)}]", value))
+                value = int(boolean(f"x[{short_repr(key)}]", value))
             elif type(value) is float and not value:
                 continue
             else:
-                value = exact(f"x[{shown(key)}]", value)
+                value = exact(f"x[{short_repr(key)}]", value)
                 value = value.numerator if value.denominator == 1 else value
         if value:
             if not isinstance(key, str) and not hasattr(key, "__index__"):
-                raise InvalidInput(f"the key {shown(key)} must be a string or an integer")
+                raise InvalidInput(f"the key {short_repr(key)} must be a string or an integer")
             vector[str(key) if isinstance(key, str) else int(key)] = value
     return vector

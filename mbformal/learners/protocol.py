@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol, runtime_checkable
 
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 
 
 @runtime_checkable
@@ -27,5 +27,5 @@ class Learner(Protocol):
 def flag(name: str, value: Any) -> bool:
     """An argument that must be a Boolean."""
     if isinstance(value, str) or getattr(value, "ndim", False) or value not in (True, False):
-        raise InvalidInput(f"{name}={shown(value)} must be True or False")
+        raise InvalidInput(f"{name}={short_repr(value)} must be True or False")
     return bool(value)

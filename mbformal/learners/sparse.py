@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mbformal.classes.features import read_features
-from mbformal.errors import InvalidInput, shown, whole_number
+from mbformal.errors import InvalidInput, short_repr, whole_number
+from mbformal.features import read_features
 
 _NUMBERED = re.compile(r"x(0|[1-9][0-9]{0,99})")
 
@@ -20,7 +20,7 @@ def entries(x: Any) -> tuple[Iterable[tuple[Any, Any]], int | None]:
     if isinstance(x, set | frozenset):
         return ((key, 1) for key in x), None
     if isinstance(x, str | bytes) or x is None:
-        raise InvalidInput(f"the instance {shown(x)} must be a vector or a mapping")
+        raise InvalidInput(f"the instance {short_repr(x)} must be a vector or a mapping")
     if getattr(x, "dtype", None) is not None and x.dtype.kind != "f" and hasattr(x, "tolist"):
         x = x.tolist()  # faster; but it would give a short float more digits than it has
     values = list(x) if isinstance(x, Iterable) else [x]
@@ -35,7 +35,7 @@ def boolean(what: str, value: Any) -> bool:
                 return bool(value)
         except (TypeError, ArithmeticError):  # pandas' NA and a signalling NaN refuse to be compared
             pass
-    raise InvalidInput(f"{what} is {shown(value)}; it must be True, False, 0 or 1")
+    raise InvalidInput(f"{what} is {short_repr(value)}; it must be True, False, 0 or 1")
 
 
 class Switches:
@@ -56,7 +56,7 @@ class Switches:
         self.features = self.count = len(read)
         for i, (name, kind, values) in enumerate(read):
             if kind == "cuts":
-                raise InvalidInput(f"feature {shown(name)} must be Boolean or a list of categories")
+                raise InvalidInput(f"feature {short_repr(name)} must be Boolean or a list of categories")
             if kind == "category":  # its first category takes the feature's own number
                 numbers = [i, *range(self.count, self.count + len(values) - 1)]
                 self._categories[i] = dict(zip(map(str, values), numbers, strict=True))
@@ -75,15 +75,17 @@ class Switches:
             i = key if length is not None else self._position(key)
             if i in categories:
                 if str(value) not in categories[i]:
-                    raise InvalidInput(f"feature {shown(self.name(i))} has no category {shown(value)}")
+                    raise InvalidInput(
+                        f"feature {short_repr(self.name(i))} has no category {short_repr(value)}"
+                    )
                 on.append(categories[i][str(value)])
                 missing.discard(i)
             elif i is not None:
                 plain = type(value) in (int, bool) and 0 <= value <= 1
-                if value if plain else boolean(f"feature {shown(self.name(i))}", value):
+                if value if plain else boolean(f"feature {short_repr(self.name(i))}", value):
                     on.append(i)
         if missing:
-            raise InvalidInput(f"the instance has no value for feature {shown(self.name(min(missing)))}")
+            raise InvalidInput(f"the instance has no value for feature {short_repr(self.name(min(missing)))}")
         return frozenset(on)
 
     def is_boolean(self, switch: int) -> bool:
@@ -111,4 +113,6 @@ class Switches:
             return int(key[1:]) if int(key[1:]) < self.features else None
         if hasattr(key, "__index__") and 0 <= key < self.features:
             return int(key)
-        raise InvalidInput(f"the key {shown(key)} is neither a name nor a position in 0..{self.features - 1}")
+        raise InvalidInput(
+            f"the key {short_repr(key)} is neither a name nor a position in 0..{self.features - 1}"
+        )

@@ -5,7 +5,7 @@ from typing import Any
 from mbformal.engines.facts import Example
 from mbformal.learners.weighted_majority import heaviest
 from mbformal.space.conflict import unrealizable
-from mbformal.space.listing import Listing, Search
+from mbformal.space.listing import Listing, SearchBudget
 from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 from mbformal.theory.dimensions import MistakeTrees
@@ -48,7 +48,7 @@ class StandardOptimal:
 
     def predict_one(self, x: Any) -> Any:
         """The prediction for `x`. It changes nothing."""
-        with Search("the Littlestone dimension", self._start, None, self.mistake_bound):
+        with SearchBudget("the Littlestone dimension", self._start, None, self.mistake_bound):
             return self._solved.best(self._solved.within(self.space), self._solved.column(x))
 
     def learn_one(self, x: Any, y: Any) -> None:
@@ -66,7 +66,7 @@ class Solved:
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        with Search("the Littlestone dimension", space, None, space.count().bit_length() - 1) as search:
+        with SearchBudget("the Littlestone dimension", space, None, space.count().bit_length() - 1) as search:
             listing = Listing(space)
             self._everything = listing.everything
             self._columns = dict(zip(listing.instances, listing.columns, strict=True))

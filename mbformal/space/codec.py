@@ -12,7 +12,7 @@ from mbformal.circuit.nodes import conjuncts
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.circuit.translate import Circuit
 from mbformal.engines.enumerate import holds, plugged
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.limits import Budget
 
 
@@ -59,7 +59,9 @@ class Codec:
             raise InvalidInput(f"the instance has {len(x)} values, but the inputs are {self._listing()}")
         if len(self.names) == 1:
             return (x,)
-        raise InvalidInput(f"the instance {shown(x)} must be a mapping or a sequence of {self._listing()}")
+        raise InvalidInput(
+            f"the instance {short_repr(x)} must be a mapping or a sequence of {self._listing()}"
+        )
 
     def _unnamed(self, x: Any) -> bool:
         """Whether this is a pandas row whose columns are only numbered."""
@@ -108,7 +110,7 @@ class Codec:
                 if part.reads >= 0 and not evaluator.function(part)(instance):
                     named = {self.names[part.reads]: named[self.names[part.reads]]}
                     break
-        pairs = [f"{name}={shown(value)}" for name, value in list(named.items())[:12]]
+        pairs = [f"{name}={short_repr(value)}" for name, value in list(named.items())[:12]]
         return ", ".join(pairs) + (", ..." if len(named) > 12 else "")
 
     def named(self, instance: Instance) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from mbformal.errors import LimitExceeded, Unrealizable, shown
+from mbformal.errors import LimitExceeded, Unrealizable, short_repr
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space
 
@@ -44,7 +44,7 @@ def unrealizable(start: Space, examples: Sequence[Labelled], lies: int = 0) -> U
         conflict, note = minimal(start, examples, lies), ""
     except LimitExceeded:
         conflict, note = list(examples), "; a limit was reached before the list was minimal"
-    listing = "; ".join(f"{shown(x)} -> {shown(y)}" for x, y in conflict[:4])
+    listing = "; ".join(f"{short_repr(x)} -> {short_repr(y)}" for x, y in conflict[:4])
     more = "; ..." if len(conflict) > 4 else ""
     these = "this example" if len(conflict) == 1 else f"these {len(conflict)} examples"
     errors = f" with at most {lies} wrong" if lies else ""

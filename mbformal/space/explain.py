@@ -10,7 +10,7 @@ from mbformal.circuit.sorts import Row, Variable
 from mbformal.engines.enumerate import plugged, value_of
 from mbformal.engines.facts import Constraint, Errors, Example, Fact
 from mbformal.engines.survivors import Survivors
-from mbformal.errors import InvalidInput, digits
+from mbformal.errors import InvalidInput, decimal_string
 from mbformal.space.conflict import needed
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.require import require_space
@@ -91,7 +91,7 @@ class _Cost:
 
     def at_most(self, bound: int) -> z3.BoolRef:
         if self._term is not None:
-            return self._term <= z3.IntVal(digits(bound))
+            return self._term <= z3.IntVal(decimal_string(bound))
         used = [v.term if v.kind == "bool" else v.term != v.constant(0) for v in self._variables]
         return z3.AtMost(*used, bound)
 

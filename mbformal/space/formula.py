@@ -7,10 +7,10 @@ import z3
 from mbformal.circuit.solver import conjunction
 from mbformal.engines.enumerate import plugged
 from mbformal.engines.facts import Constraint, Example, Fact
-from mbformal.space.problem import Problem
+from mbformal.space.spec import SpaceSpec
 
 
-def fact_formula(problem: Problem, fact: Fact) -> z3.BoolRef:
+def fact_formula(problem: SpaceSpec, fact: Fact) -> z3.BoolRef:
     if isinstance(fact, Constraint):
         return fact.term
     if isinstance(fact, Example):
@@ -25,7 +25,7 @@ def fact_formula(problem: Problem, fact: Fact) -> z3.BoolRef:
     return z3.And(z3.AtLeast(*wrong, fact.low), z3.AtMost(*wrong, fact.high))
 
 
-def space_formula(problem: Problem, facts: Iterable[Fact]) -> z3.BoolRef:
+def space_formula(problem: SpaceSpec, facts: Iterable[Fact]) -> z3.BoolRef:
     where = conjunction(problem.where)
     if problem.hidden:
         where = z3.Exists(list(problem.hidden), where)

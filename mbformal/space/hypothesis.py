@@ -10,7 +10,7 @@ from mbformal.circuit.evaluate import Evaluator, bit_sets
 from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.engines.enumerate import plugged, value_of
-from mbformal.errors import digits
+from mbformal.errors import decimal_string
 
 if TYPE_CHECKING:
     from mbformal.space.space import Space
@@ -94,7 +94,8 @@ class Hypothesis:
             return self._space._description.text(self.params)
         params = self.params.items()
         return (
-            ", ".join(f"{name}={digits(v) if type(v) is int else v}" for name, v in params) or "no parameters"
+            ", ".join(f"{name}={decimal_string(v) if type(v) is int else v}" for name, v in params)
+            or "no parameters"
         )
 
     def __repr__(self) -> str:

@@ -14,9 +14,9 @@ from mbformal.circuit.translate import Circuit
 from mbformal.engines.enumerate import plugged, value_of
 from mbformal.engines.facts import Example
 from mbformal.engines.table import Table
-from mbformal.errors import InvalidInput, LimitExceeded, shown
-from mbformal.space.problem import _seconds
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.space.space import Space
+from mbformal.space.spec import _seconds
 
 MAX_INSTANCES = 2**16
 MAX_ROWS = 2**18
@@ -24,7 +24,7 @@ MAX_CELLS = 2**27
 DEFAULT_TIMEOUT = 60.0
 
 
-class Search:
+class SearchBudget:
     """The budget of an exponential search. A limit reached inside it reports `lower` and `upper`."""
 
     def __init__(self, what: str, space: Space, timeout: float | None, upper: int | None = None) -> None:
@@ -33,15 +33,15 @@ class Search:
         seconds = (space._problem.timeout or DEFAULT_TIMEOUT) if timeout is None else _seconds(timeout)
         self._budget = limits.budget(seconds, self.max_memory)
 
-    def __enter__(self) -> "Search":
+    def __enter__(self) -> "SearchBudget":
         self._budget.__enter__()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._budget.__exit__(kind, error, traceback)
         if isinstance(error, LimitExceeded):
-            upper = "" if self.upper is None else f" and at most {shown(self.upper)}"
-            message = f"{self._what} is at least {shown(self.lower)}{upper}; the search stopped: {error}"
+            upper = "" if self.upper is None else f" and at most {short_repr(self.upper)}"
+            message = f"{self._what} is at least {short_repr(self.lower)}{upper}; the search stopped: {error}"
             raise LimitExceeded(message, lower=self.lower, upper=self.upper) from None
 
 

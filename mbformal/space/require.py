@@ -1,6 +1,6 @@
 """Checks on an argument that must be a space."""
 
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.space.space import Space
 
 
@@ -8,7 +8,7 @@ def require_space(space: object) -> None:
     """Refuse anything but a space."""
     if not isinstance(space, Space):
         raise InvalidInput(
-            f"space={shown(space)} must be a Space, such as mb.classes.conjunctions(10) or learner.space"
+            f"space={short_repr(space)} must be a Space, such as mb.classes.conjunctions(10) or learner.space"
         )
 
 

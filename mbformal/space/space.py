@@ -10,12 +10,12 @@ from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.engines.facts import Constraint, Example, Fact
 from mbformal.engines.survivors import Survivors
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.limits import DEFAULT_MEMORY
 from mbformal.space.codec import Codec
 from mbformal.space.formula import fact_formula, space_formula
 from mbformal.space.hypothesis import Description, Hypothesis
-from mbformal.space.problem import Problem, formulas
+from mbformal.space.spec import SpaceSpec, formulas
 
 
 def generator(seed: Any) -> random.Random:
@@ -25,7 +25,7 @@ def generator(seed: Any) -> random.Random:
     if seed is None or isinstance(seed, str | bytes | float):
         return random.Random(seed)
     if not hasattr(seed, "__index__"):
-        raise InvalidInput(f"seed={shown(seed)} must be a number, a string, a random.Random or None")
+        raise InvalidInput(f"seed={short_repr(seed)} must be a number, a string, a random.Random or None")
     return random.Random(int(seed))
 
 
@@ -66,7 +66,7 @@ class Space:
         timeout: float | None = None,
         max_memory: int = DEFAULT_MEMORY,
     ) -> None:
-        problem = Problem(params, inputs, rule, where, hidden, domain, cost, engine, timeout, max_memory)
+        problem = SpaceSpec(params, inputs, rule, where, hidden, domain, cost, engine, timeout, max_memory)
         self._problem = problem
         self._codec = Codec(
             problem.input_variables, problem.domain_circuit, engine == "enumerate", problem.budget
@@ -195,7 +195,7 @@ class Space:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from mbformal.space.plain import reduce_space
+        from mbformal.saving.spaces import reduce_space
 
         return reduce_space(self)
 
@@ -275,7 +275,7 @@ class Space:
                 fact = Constraint(fact.term, circuit)
                 if problem.chooser.name != "enumerate" and (circuit.unsupported or circuit.quantifiers):
                     return self._rebuilt(fact.alone)
-            return self._holding(self._survivors.told(fact))
+            return self._holding(self._survivors.with_fact(fact))
 
     def _rebuilt(self, term: z3.BoolRef) -> "Space":
         """The space with a constraint that needs new variables or another engine, as part of `where`."""

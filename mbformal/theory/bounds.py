@@ -5,7 +5,7 @@ from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from typing import Any
 
-from mbformal.errors import InvalidInput, shown, whole_number
+from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.theory import numbers as _numbers
 
 __all__ = ["con", "halving", "is_polynomial", "lies", "perceptron", "weighted_majority", "winnow"]
@@ -64,7 +64,7 @@ def weighted_majority(size: Any, errors: Any, beta: Any = Fraction(1, 2)) -> Any
     if not _is_formula(beta):
         beta = _numbers.between_0_and_1("beta", beta)
     elif beta.is_positive is False or (1 - beta).is_positive is False:
-        raise InvalidInput(f"beta={shown(beta)} must lie strictly between 0 and 1")
+        raise InvalidInput(f"beta={short_repr(beta)} must lie strictly between 0 and 1")
     if isinstance(size, int) and isinstance(errors, int) and isinstance(beta, Fraction):
         return _floor_log(2 / (1 + beta), [(Fraction(size), 1), (1 / beta, errors)])
     import sympy
@@ -117,7 +117,7 @@ def is_polynomial(expr: Any, n: Any) -> bool | None:
     from mbformal.theory.growth import polynomial
 
     if not isinstance(n, sympy.Symbol):
-        raise InvalidInput(f"n={shown(n)} must be a SymPy symbol")
+        raise InvalidInput(f"n={short_repr(n)} must be a SymPy symbol")
     if not isinstance(expr, sympy.Expr):
         _numbers.exact("expr", expr)
         return True

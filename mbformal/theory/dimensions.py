@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from mbformal.errors import InvalidInput
 from mbformal.limits import check
-from mbformal.space.listing import Listing, Search
+from mbformal.space.listing import Listing, SearchBudget
 from mbformal.space.require import require_hypotheses
 from mbformal.space.space import Space
 
@@ -53,7 +53,7 @@ class MistakeTrees:
         self._known: dict[int, tuple[int, int]] = {}  # functions -> least and most possible depth
         self._capacity = max_memory // (200 + len(listing.weights) // 7)
 
-    def dimension(self, search: Search) -> int:
+    def dimension(self, search: SearchBudget) -> int:
         """The Littlestone dimension of the whole listing, with each bound noted as it is found."""
         return _largest(search, self._listing, lambda depth: self.exists(self._listing.everything, depth))
 
@@ -99,9 +99,9 @@ class MistakeTrees:
         return False
 
 
-def _search(what: str, space: Space, timeout: float | None) -> Search:
+def _search(what: str, space: Space, timeout: float | None) -> SearchBudget:
     require_hypotheses(space)
-    return Search(what, space, timeout, upper=space.count().bit_length() - 1)
+    return SearchBudget(what, space, timeout, upper=space.count().bit_length() - 1)
 
 
 def _splits(listing: Listing) -> list[Column]:
@@ -111,7 +111,7 @@ def _splits(listing: Listing) -> list[Column]:
     )
 
 
-def _largest(search: Search, listing: Listing, reaches: Callable[[int], bool]) -> int:
+def _largest(search: SearchBudget, listing: Listing, reaches: Callable[[int], bool]) -> int:
     search.upper = min(len(listing.weights).bit_length() - 1, len(listing.columns))
     while reaches(search.lower + 1):
         search.lower += 1

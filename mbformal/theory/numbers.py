@@ -5,7 +5,7 @@ from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any
 
-from mbformal.errors import InvalidInput, shown
+from mbformal.errors import InvalidInput, short_repr
 
 
 def exact(name: str, value: Any) -> Fraction:
@@ -16,14 +16,14 @@ def exact(name: str, value: Any) -> Fraction:
         number = Decimal(str(value))
         if number.is_finite() and abs(number.adjusted()) <= 10_000:
             return Fraction(number)
-    raise InvalidInput(f"{name}={shown(value)} must be a finite number")
+    raise InvalidInput(f"{name}={short_repr(value)} must be a finite number")
 
 
 def between_0_and_1(name: str, value: Any) -> Fraction:
     """A number strictly between 0 and 1, as a fraction."""
     number = exact(name, value)
     if not 0 < number < 1:
-        raise InvalidInput(f"{name}={shown(value)} must lie strictly between 0 and 1")
+        raise InvalidInput(f"{name}={short_repr(value)} must lie strictly between 0 and 1")
     return number
 
 
@@ -31,7 +31,7 @@ def length(name: str, value: Any, outward: int) -> Fraction:
     """A positive number. A float of over 15 digits was rounded, and moves a little up (+1) or down (-1)."""
     number = exact(name, value)
     if number <= 0:
-        raise InvalidInput(f"{name}={shown(value)} must be positive")
+        raise InvalidInput(f"{name}={short_repr(value)} must be positive")
     if isinstance(value, float) and float(f"{value:.15g}") != value:
         return number * (1 + Fraction(outward, 2**50))
     return number

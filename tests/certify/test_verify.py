@@ -16,14 +16,18 @@ import mbformal as mb
 from benchmarks.certify import certify
 from benchmarks.workloads import SMALL
 from mbformal import limits
-from mbformal.checker import certify as front
-from mbformal.checker import certify_check, certify_find
-from mbformal.checker.certify_bits import Bits, Layout
-from mbformal.checker.certify_check import Diagram, Equations, Listing, certified_count
+from mbformal.certify import check as certify_check
+from mbformal.certify import count as front
+from mbformal.certify import find as certify_find
+from mbformal.certify.bits import Bits, Layout
+from mbformal.certify.check import Diagram, Equations, Listing, certified_count
 from mbformal.circuit import operators, ranges
 from mbformal.circuit.words import Words
-from mbformal.engines import affine, bdd, boolean, counter, table
+from mbformal.engines import affine, table
+from mbformal.engines.bdd import boolean
+from mbformal.engines.bdd import diagram as bdd
 from mbformal.engines.enumerate import Enumeration
+from mbformal.engines.sharpsat import counter
 
 a, b = z3.Bools("a b")
 p, q, x = z3.BitVecs("p q x", 4)
@@ -65,7 +69,7 @@ def test_each_proof_tells_a_space_from_a_part_of_it(case):
 
     def equal(prove, diagram, target):
         bits = Bits(diagram.layout, target.params, target.formula)
-        prove(diagram, bits, z3.And(bits.valid, bits.spelled(target.formula)))
+        prove(diagram, bits, z3.And(bits.valid, bits.row_from_bits(target.formula)))
 
     for source, target in ((whole, part), (part, whole), (part, part)):
         with limits.budget(60):

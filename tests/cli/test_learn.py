@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import mbformal as mb
-from mbformal.formats import saved
+from mbformal.saving import kinds as saved
 
 SKIES, WINDS = ["rain", "snow", "sun"], ["calm", "gale"]
 ROWS = [

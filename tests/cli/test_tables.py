@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mbformal.formats.cells import number
-from mbformal.formats.survey import MAX_DISTINCT
-from mbformal.formats.table import open_table
+from mbformal.tables.cells import number
+from mbformal.tables.survey import MAX_DISTINCT
+from mbformal.tables.table import open_table
 
 HEADER = ["colour", "größe", "ripe", "good"]
 _draw = random.Random(1)

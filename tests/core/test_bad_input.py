@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
-from mbformal.engines import counter
+from mbformal.engines.sharpsat import counter
 
 np, pd = pytest.importorskip("numpy"), pytest.importorskip("pandas")
 ENGINES = ["bdd", "enumerate", *["sharpsat"] * bool(counter.installed())]

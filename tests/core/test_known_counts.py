@@ -6,7 +6,7 @@ import pytest
 import z3
 
 import mbformal as mb
-from mbformal.engines import counter
+from mbformal.engines.sharpsat import counter
 
 needs_counter = pytest.mark.skipif(not counter.installed(), reason="needs a model counter")
 SHARPSAT = pytest.param("sharpsat", marks=needs_counter)

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
-from mbformal.engines import counter
+from mbformal.engines.sharpsat import counter
 
 seeds = st.integers(0, 2**32).map(random.Random)
 

@@ -12,10 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
-from mbformal.engines import bdd, choose, sharpsat, shortcut
+from mbformal.engines import choose
 from mbformal.engines.affine import Affine
-from mbformal.engines.poll import Poll
+from mbformal.engines.bdd import diagram as bdd
+from mbformal.engines.bdd import majority_policy as shortcut
+from mbformal.engines.bdd.early_majority import EarlyMajority
 from mbformal.engines.protocol import Outgrown
+from mbformal.engines.sharpsat import clauses as sharpsat
 from mbformal.engines.table import Table, table_of
 
 MEMORY = 2**24  # a large diagram reserves all that it may use
@@ -38,12 +41,12 @@ def assert_drawn_uniformly(space):
 
 
 def tabulate_at_once(patch):
-    def better(engine, subset, total, rounds):
+    def faster_engine(engine, subset, total, rounds):
         table = table_of(engine.task, subset, engine.levels, engine.places)
         return table, table.start()
 
     patch.setattr(Affine, "suits", lambda task: False)
-    patch.setattr(bdd.Diagram, "better", better)
+    patch.setattr(bdd.Diagram, "faster_engine", faster_engine)
 
 
 def start_large(patch):
@@ -51,7 +54,7 @@ def start_large(patch):
         raise Outgrown
 
     patch.setattr(choose.Chooser, "_opening", opening)
-    patch.setattr(bdd.Diagram, "better", lambda *arguments: None)
+    patch.setattr(bdd.Diagram, "faster_engine", lambda *arguments: None)
 
 
 @settings(max_examples=25)
@@ -133,7 +136,7 @@ def assert_learns(space, alive, label, instances, draw):
 def test_a_diagram_that_outgrows_its_manager_in_mid_run(monkeypatch):
     monkeypatch.setattr(choose, "SMALL", 1)
     monkeypatch.setattr(bdd, "_NODES_PER_LEVEL", 8)
-    monkeypatch.setattr(bdd.Diagram, "better", lambda *arguments: None)
+    monkeypatch.setattr(bdd.Diagram, "faster_engine", lambda *arguments: None)
     draw = random.Random(1)
     space, alive, label = two_terms(6)
     assert space.count() == 4096 and stage(space).small
@@ -149,14 +152,14 @@ def test_majorities_from_the_weights_of_nodes(seed, monkeypatch):
     start_large(monkeypatch)
     monkeypatch.setattr(shortcut, "_LEAST_NODES", 0)
     monkeypatch.setattr(shortcut, "_LEAST_PER_LEVEL", 0)
-    leader, verdicts = Poll.leader, Counter()
+    leader, verdicts = EarlyMajority.leader, Counter()
 
     def tireless(poll, rule, effort):
         found = leader(poll, rule, 10**6)
         verdicts[found] += 1
         return found
 
-    monkeypatch.setattr(Poll, "leader", tireless)
+    monkeypatch.setattr(EarlyMajority, "leader", tireless)
     draw = random.Random(seed)
     assert_learns(*two_terms(6), [draw.getrandbits(6) | draw.getrandbits(6) for _ in range(80)], draw)
     assert verdicts[0] and verdicts[1]
@@ -169,7 +172,7 @@ def test_weights_name_a_leader_only_if_it_has_more_than_half(monkeypatch):
         space = case.space("bdd")
         total = space.count()
         engine, alive, _ = space._survivors._held
-        poll = Poll(alive, engine.shortcut.weights)
+        poll = EarlyMajority(alive, engine.shortcut.weights)
         for x in case.instances if total else ():
             ones = case.votes(x, case.hypotheses)[True]
             expected = None if 2 * ones == total else int(2 * ones > total)

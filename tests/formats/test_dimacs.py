@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
+from mbformal.files.text import MAX_CONSTRAINT_BYTES, read_text
 from mbformal.formats.constraints import parse_space
 from mbformal.formats.dimacs import parse_dimacs
-from mbformal.formats.text import MAX_CONSTRAINT_BYTES, read_text
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 ENGINES = ["auto", "bdd", "enumerate", "sharpsat"]

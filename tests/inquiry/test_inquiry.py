@@ -9,7 +9,7 @@ import z3
 
 import mbformal as mb
 from mbformal.circuit.sorts import enum_sort
-from mbformal.engines import counter
+from mbformal.engines.sharpsat import counter
 
 ENGINES = [
     "bdd",

@@ -19,7 +19,7 @@ import z3
 import mbformal as mb
 from mbformal import limits
 from mbformal.circuit.solver import conjunction, disjunction
-from mbformal.engines import counter
+from mbformal.engines.sharpsat import counter
 
 ENGINES = ["auto", "bdd", "enumerate", "sharpsat"]
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and fork")
@@ -83,7 +83,7 @@ def test_without_a_counter_the_error_says_how_to_get_one(monkeypatch):
 
 
 def test_auto_turns_to_search_when_the_diagram_outgrows_its_budget(monkeypatch):
-    monkeypatch.setattr("mbformal.engines.bdd._BYTES_PER_NODE", 2**31 // 300)
+    monkeypatch.setattr("mbformal.engines.bdd.diagram._BYTES_PER_NODE", 2**31 // 300)
     a, b = z3.BitVecs("a b", 8)
     space = mb.Space([a, b], where=a * b == 1)
     assert (space.count(), space.engine) == (128, "sharpsat")

@@ -7,8 +7,8 @@ import pytest
 from mbformal.proofs import folk, shipped
 
 from mbformal import proofs
-from mbformal.checker.smtlib import script
-from mbformal.checker.theorem import Theorem
+from mbformal.prover.smtlib import script
+from mbformal.prover.theorem import Theorem
 
 PROOFS = {proof.name: proof for proof in shipped()}
 FOLDER = Path(proofs.__file__).parent

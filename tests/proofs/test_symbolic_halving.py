@@ -11,9 +11,9 @@ from mbformal.proofs import symbolic_halving
 from mbformal.proofs.symbolic_halving import Contract, OnContract, Rules
 
 import mbformal as mb
-from mbformal.checker.concrete import Concrete
-from mbformal.checker.source import Refused
 from mbformal.learners import halving, halving_step
+from mbformal.prover.concrete import Concrete
+from mbformal.prover.source import Refused
 
 VOTE = "return space.majority(x, tie)"
 MISTAKE = "return space.given(x, y), mistakes + 1"

@@ -11,10 +11,10 @@ from fractions import Fraction
 import pytest
 import z3
 
-from mbformal.checker import library, names, operators, paths, values
-from mbformal.checker.interpreter import Interpreter
-from mbformal.checker.source import Refused
-from mbformal.checker.values import INSTANCE, Fault, Kind, Listed
+from mbformal.prover import library, names, operators, paths, values
+from mbformal.prover.interpreter import Interpreter
+from mbformal.prover.source import Refused
+from mbformal.prover.values import INSTANCE, Fault, Kind, Listed
 
 PROGRAMS = 250
 SYMBOLS = {name: z3.Int(name) for name in ("yes", "no", "m")}
@@ -103,7 +103,7 @@ def explored(cls, first, y):
     """The kinds, and the condition and outcome of every path."""
     kinds = [Kind(1, first, placed=True), Kind(SYMBOLS["yes"], True), Kind(SYMBOLS["no"], False)]
     outcomes = []
-    for path in paths.Search():
+    for path in paths.PathExplorer():
         path.facts += [SYMBOLS["yes"] >= 0, SYMBOLS["no"] >= 0]
         machine = Interpreter(path)
         try:

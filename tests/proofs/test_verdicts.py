@@ -6,10 +6,10 @@ from mbformal.proofs import halving, lies, perceptron, standard_optimal, winnow
 from mbformal.proofs.recurrences import steps_until
 
 from mbformal import reference
-from mbformal.checker import operators, paths
-from mbformal.checker.report import report
-from mbformal.checker.theorem import Derivation, Proof, Theorem
 from mbformal.errors import LimitExceeded
+from mbformal.prover import operators, paths
+from mbformal.prover.report import report
+from mbformal.prover.theorem import Derivation, Proof, Theorem
 
 
 def contradictory(case):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
-from mbformal.formats.saved_file import checksum
+from mbformal.saving.envelope import checksum
 
 FILES = sorted(path for path in (Path(__file__).parent / "version1").iterdir() if path.stem != "diagnosis")
 ROUNDS = int(os.environ.get("MBFORMAL_FUZZ_ROUNDS", 30))

@@ -12,7 +12,7 @@ import z3
 from saving.saved_samples import STREAM, learners, samples, space, stream
 
 import mbformal as mb
-from mbformal.formats import saved
+from mbformal.saving import kinds as saved
 
 # Written by the first release. Never write these again: add files for a new version instead.
 FROZEN = Path(__file__).parent / "version1"

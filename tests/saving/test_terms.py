@@ -5,7 +5,7 @@ import z3
 
 from mbformal import InvalidInput
 from mbformal.circuit.sorts import enum_sort
-from mbformal.space.plain_terms import TermReader, TermWriter
+from mbformal.saving.terms import TermReader, TermWriter
 
 p, q, r = z3.Bools("p q r")
 a, b, c = z3.BitVecs("a b c", 8)

@@ -5,7 +5,7 @@ import pytest
 
 import mbformal as mb
 from mbformal.cli import main
-from mbformal.formats.saved_file import checksum
+from mbformal.saving.envelope import checksum
 
 FROZEN = Path(__file__).parent / "version1"
 

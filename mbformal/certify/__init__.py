@@ -1,0 +1,1 @@
+"""Counts and saved runs, certified without trusting an engine."""

@@ -1,1 +1,0 @@
-"""Proof obligations from Python source, their verdicts, and certified counts."""

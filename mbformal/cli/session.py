@@ -1,0 +1,247 @@
+"""What `mbformal learn` is to do: a learner, fresh or resumed, and the table as examples for it."""
+
+import argparse
+import warnings
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from mbformal.cli import named_class, output
+from mbformal.cli.options import memory
+from mbformal.errors import InvalidInput, short_repr
+from mbformal.files.text import name_of, read_text
+from mbformal.formats.constraints import parse_space
+from mbformal.learners.halving import Halving
+from mbformal.saving import kinds as saved
+from mbformal.space.space import Space
+from mbformal.tables.binding import Examples, Meaning, Origin, bind, positive_reader, reader
+from mbformal.tables.cells import are_truths, is_missing
+from mbformal.tables.columns import categories, infer
+from mbformal.tables.delimiter import DELIMITERS
+from mbformal.tables.survey import Survey, category_key
+from mbformal.tables.table import Table, listed
+
+
+@dataclass
+class TableSchema:
+    """What a saved run keeps beside its learner, to read the next table as it read the first."""
+
+    rounds: int = 0
+    named_class: str | None = None
+    label: str | None = None
+    label_as_written: bool = False
+    positive: str | None = None
+    gaps: dict[str, int] | None = None
+    units: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)  # of the inputs that took theirs by position
+
+
+@dataclass
+class Session:
+    learner: Halving
+    notes: TableSchema
+    examples: Examples
+    summary: dict[str, str] = field(default_factory=dict)
+
+
+def prepare(args: argparse.Namespace, table: Table) -> Session:
+    """Survey the table, and check everything that can be checked before the first round."""
+    label = table.column(args.label, "--label")
+    forced = _forced_kinds(args, table)
+    ignored = {table.column(reference, "--ignore") for reference in args.ignore}
+    survey = Survey(table, {"comma": ",", "point": "."}.get(args.decimal))
+    blank = {index for index in table.unnamed if set(survey.cells[index]) == {""}}
+    columns = [index for index in range(len(table.names)) if index not in {label, *ignored, *blank}]
+    if not columns:
+        raise InvalidInput(f"{table.source} has no column to learn from, beside the label")
+    _check_labels(survey, label)
+    delimiter = next(name for name, mark in DELIMITERS.items() if mark == table.delimiter)
+    summary = {"table": f"{survey.rows:,} rows, separated by {delimiter}s"}
+    if args.resume:
+        learner, notes = _resumed(args, table.names[label])
+    else:
+        notes = TableSchema(label_as_written=label in forced, positive=args.positive)
+        if args.space:
+            space = _given_space(args)
+        else:
+            space = _class_space(args, survey, columns, label, forced, notes, summary)
+        learner = Halving(space, eager=args.eager, lies=args.lies or 0)
+    notes.label = table.names[label]
+    problem = learner._start._problem
+    # Only where the user chose no names, for the columns or for the inputs, does their order decide.
+    unnamed_inputs = notes.named_class is not None and not notes.columns
+    by_position = notes.gaps is None and (not table.has_header or unnamed_inputs)
+    origin = None if notes.gaps is None else Origin(notes.gaps, notes.units, same_table=not args.resume)
+    inputs = bind(
+        survey, problem.input_variables, columns, by_position=by_position, names=notes.columns, origin=origin
+    )
+    read_label = _label_reader(args, survey, label, problem.label, notes)
+    examples = Examples(survey, inputs, (label, read_label))
+    if notes.gaps is None:
+        taken = {v.name: index for v, (index, _) in zip(problem.input_variables, inputs, strict=True)}
+        summary["inputs"] = ", ".join(f"{name} (column {index + 1})" for name, index in taken.items())
+        if by_position and table.has_header:
+            notes.columns = {name: table.names[index] for name, index in taken.items()}
+    summary["label"] = table.names[label] + _label_summary(survey, label, read_label)
+    return Session(learner, notes, examples, summary)
+
+
+def save(course: Session, path: str) -> None:
+    saved.write(course.learner, path, extra={"learn": asdict(course.notes)})
+
+
+def _forced_kinds(args: argparse.Namespace, table: Table) -> dict[int, str]:
+    forced: dict[int, str] = {}
+    for kind in ("numeric", "categorical"):
+        for reference in getattr(args, kind):
+            if forced.setdefault(table.column(reference, f"--{kind}"), kind) != kind:
+                raise InvalidInput(
+                    f"column {short_repr(reference)} cannot be both --numeric and --categorical"
+                )
+    return forced
+
+
+def _check_labels(survey: Survey, label: int) -> None:
+    for cell in filter(is_missing, survey.cells[label]):
+        if not cell:
+            raise InvalidInput(
+                f"{survey.place(label, cell)}: the label is empty; fill it in or delete the row"
+            )
+        if cell.casefold() != "none":
+            warnings.warn(
+                f"{survey.place(label, cell)}: {short_repr(cell)} is taken as a label", stacklevel=2
+            )
+
+
+def _class_space(
+    args: argparse.Namespace,
+    survey: Survey,
+    columns: list[int],
+    label: int,
+    forced: dict[int, str],
+    notes: TableSchema,
+    summary: dict[str, str],
+) -> Space:
+    chosen = named_class.parse(args.named_class)
+    notes.named_class = str(chosen)
+    options: dict[str, Any] = {"engine": args.engine or "auto", "max_memory": memory(args)}
+    if args.positive is None and not are_truths(survey.cells[label]):
+        labels = options["labels"] = categories(survey, label, as_written=label in forced)
+        if chosen.name not in named_class.MULTICLASS:
+            raise InvalidInput(
+                f"the label {short_repr(survey.table.names[label])} has {len(labels)} values "
+                f"({listed(labels)}), but {chosen.name} answer true or false. "
+                f"Say which value is true with --positive, or use {' or '.join(named_class.MULTICLASS)}"
+            )
+    if chosen.takes_features:
+        features = infer(survey, columns, forced, args.cuts)
+        options["features"], notes.gaps, notes.units = features.kinds, features.gaps, features.units
+        summary |= {kind: output.wrapped(names) for kind, names in features.summary.items()}
+    return chosen.space(**options)
+
+
+def _given_space(args: argparse.Namespace) -> Space:
+    text, source = read_text(args.space), name_of(args.space)
+    if text.lstrip().startswith("{"):
+        space = saved.read(args.space, args.max_memory, text)[0]
+        if not isinstance(space, Space):
+            raise InvalidInput(f"{source} holds no space; to go on with a saved learner, use --resume")
+        _check_engine(args, space, source)
+    else:
+        space = parse_space(text, source, engine=args.engine or "auto", max_memory=memory(args))
+    if space.rule is None:
+        raise InvalidInput(
+            f"{source} has constraints but no rule to predict with. In SMT-LIB, add "
+            "(define-fun rule ((COLUMN SORT) ...) Bool TERM); DIMACS cannot state one"
+        )
+    return space
+
+
+def _check_engine(args: argparse.Namespace, space: Space, source: str) -> None:
+    if args.engine not in (None, space._problem.engine):
+        raise InvalidInput(f"{source} was saved with --engine {space._problem.engine}; leave --engine out")
+
+
+def _resumed(args: argparse.Namespace, label: str) -> tuple[Halving, TableSchema]:
+    learner, extra = saved.read(args.resume, args.max_memory)
+    if not isinstance(learner, Halving):
+        raise InvalidInput(
+            f"{args.resume} holds a {type(learner).__name__}, but --resume needs a Halving learner"
+        )
+    notes = (
+        _read_notes(extra["learn"], args.resume) if "learn" in extra else TableSchema(positive=args.positive)
+    )
+    _check_engine(args, learner._start, args.resume)
+    given = {
+        "--class": (args.named_class and str(named_class.parse(args.named_class)), notes.named_class),
+        "--label": (notes.label and label.casefold(), notes.label and notes.label.casefold()),
+        "--eager": (args.eager or None, learner._eager),
+        "--lies": (args.lies, learner._lies),
+    }
+    if args.positive is not None:
+        key = category_key([args.positive, notes.positive or ""], ".")
+        same = notes.positive is not None and key(args.positive) == key(notes.positive)
+        given["--positive"] = (None if same else args.positive, notes.positive)
+    for option, (now, then) in given.items():
+        if now is not None and now != then:
+            was = f"with {option} {then}" if then else f"without {option}"
+            raise InvalidInput(f"{args.resume} was saved {was}, which a resumed run cannot change")
+    if args.space and not _same_terms(_given_space(args), learner._start):
+        raise InvalidInput(f"{args.resume} was not started from {args.space}; leave --space out to resume it")
+    return learner, notes
+
+
+def _same_terms(a: Space, b: Space) -> bool:
+    def identities(space: Space) -> list[int]:
+        terms: list[Any] = [*space.params, *space.inputs, space.rule, *space._problem.where]
+        return [term.get_id() for term in terms]
+
+    return identities(a) == identities(b)
+
+
+def _read_notes(data: Any, source: str) -> TableSchema:
+    match data:
+        case {
+            "rounds": int(rounds),
+            "named_class": str() | None,
+            "label": str(),
+            "label_as_written": bool(),
+            "positive": str() | None,
+            "gaps": dict() | None as gaps,
+            "units": dict(units),
+            "columns": dict(columns),
+        } if (
+            rounds >= 0
+            and all(type(gap) is int for gap in (gaps or {}).values())
+            and all(isinstance(text, str) for text in [*units.values(), *columns.values()])
+        ):
+            return TableSchema(**{name: data[name] for name in asdict(TableSchema())})
+    raise InvalidInput(f'{source} is damaged: its section "learn" is not as mbformal learn writes it')
+
+
+def _label_reader(
+    args: argparse.Namespace, survey: Survey, label: int, variable: Any, notes: TableSchema
+) -> Meaning:
+    if notes.positive is None:
+        return reader(survey, label, variable)
+    if variable.kind != "bool":
+        raise InvalidInput(
+            "--positive needs a rule that answers true or false, and this one has other labels"
+        )
+    read = positive_reader(survey, label, notes.positive, as_written=notes.label_as_written)
+    if not args.resume and survey.is_whole(label) and not any(map(read, survey.cells[label])):
+        message = (
+            f"--positive: no row has the label {short_repr(notes.positive)}; "
+            f"the labels are {listed(sorted(survey.cells[label]))}"
+        )
+        if not args.save:
+            raise InvalidInput(message)
+        warnings.warn(message, stacklevel=2)  # a later table may have one
+    return read
+
+
+def _label_summary(survey: Survey, label: int, read: Meaning) -> str:
+    cells = sorted(survey.cells[label])
+    if not isinstance(read(cells[0]), bool):
+        return f" ({listed(cells)})"
+    sides = {str(side).lower(): [cell for cell in cells if read(cell) is side] for side in (True, False)}
+    return f" ({'; '.join(f'{side}: {listed(values)}' for side, values in sides.items() if values)})"

@@ -1,0 +1,1 @@
+"""The engine that holds a set as a decision diagram."""

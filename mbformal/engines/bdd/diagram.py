@@ -1,0 +1,219 @@
+"""Survivors as a binary decision diagram, in OxiDD."""
+
+import operator
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import TypeVar
+
+from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.util import DDMemoryError
+
+from mbformal import limits
+from mbformal.circuit.order import Order
+from mbformal.circuit.sorts import Instance, Row, Variable
+from mbformal.circuit.words import Algebra
+from mbformal.engines.bdd.background import on_thread, wait_for
+from mbformal.engines.bdd.boolean import BooleanEngine
+from mbformal.engines.bdd.majority_policy import MajorityPolicy
+from mbformal.engines.facts import Example
+from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset, row_from_bits
+from mbformal.engines.table import Table, table_of
+from mbformal.errors import LimitExceeded
+
+T = TypeVar("T")
+
+# A node with its slot in the unique table, its share of the cache, and its entry while being counted.
+_BYTES_PER_NODE = 100
+# A manager this small fills up in a moment, which bounds how long one operation takes.
+SMALL = 2**17
+_NODES_PER_LEVEL = 64
+_TINY = 2**12
+# OxiDD recurses once for each level. This many fit in the smallest usual thread stack.
+_SHALLOW = 2_500
+_STACK_PER_LEVEL = 1024
+_LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
+
+
+def _manager(nodes: int) -> BCDDManager:
+    # An operation that outgrows the cache repeats its work, up to a thousand times over.
+    cache = min(1 << (nodes // (2 if nodes <= 2**20 else 4)).bit_length() - 1, 2**24)
+    if sys.platform != "win32":
+        import resource
+
+        # OxiDD aborts if it cannot reserve its nodes and its thread's stack.
+        allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if allowed != resource.RLIM_INFINITY:
+            stack = int(os.environ.setdefault("OXIDD_STACK_SIZE", str(2**24)))
+            _reserve(nodes * _BYTES_PER_NODE + stack + 2**28, allowed)
+    return BCDDManager(nodes, cache, 1)
+
+
+def _reserve(size: int, allowed: int) -> None:
+    import mmap
+
+    try:
+        mmap.mmap(-1, size).close()
+    except OSError:
+        raise LimitExceeded(
+            f"a diagram needs {size >> 20} MiB of address space, and ulimit -v allows {allowed >> 20} MiB "
+            "in all; raise that, or lower max_memory"
+        ) from None
+
+
+def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
+    if not bits:
+        return body
+    return body.exists(reduce(operator.and_, sorted(bits, key=lambda bit: -(bit.node_level() or 0))))
+
+
+class Diagram(BooleanEngine):
+    """One manager with one variable order. With only `small` many nodes, it gives way early."""
+
+    name = "bdd"
+
+    def __init__(self, task: CompiledSpace, order: Order, small: int | None) -> None:
+        self.order, self.small = order, small is not None
+        self.capacity = min(task.max_memory // _BYTES_PER_NODE, 2**30)
+        if small is not None:
+            self.capacity = min(self.capacity, max(small, _NODES_PER_LEVEL * len(order)))
+        if self.capacity < 2 * len(order) + 16:
+            raise Outgrown
+        self.manager = manager = _manager(self.capacity)
+        manager.add_vars(len(order))
+        bits: dict[Variable, list[BCDDFunction]] = {v: [] for v in (*task.params, *task.projected())}
+        levels: dict[Variable, int] = {}
+        for level in reversed(range(len(order))):
+            bits[order[level][0]].append(manager.var(level))
+            levels[order[level][0]] = level
+        algebra = Algebra(
+            manager.true(),
+            manager.false(),
+            operator.and_,
+            operator.or_,
+            operator.xor,
+            operator.invert,
+            BCDDFunction.ite,
+            BCDDFunction.node_level,
+            _exists,
+        )
+        super().__init__(task, algebra, bits, levels)
+        params = set(task.params)
+        self.levels = [level for level, (variable, _) in enumerate(order) if variable in params]
+        self.places = [order[level] for level in self.levels]
+        self.live = self.freed = 0
+        self.collect_at = self._slack()
+        self.abandoned: list[threading.Thread] = []
+        self.shortcut = MajorityPolicy(manager, task.max_memory)
+        self.quick = self.small and len(order) <= _SHALLOW
+        self.has_shortcut = not self.small and task.label is not None and task.label.kind == "bool"
+
+    def _slack(self) -> int:
+        return min(max(self.live, 2**20), (self.capacity - self.live) // 3)
+
+    def _collect(self) -> None:
+        if not self.has_shortcut or self.live > self.capacity // 4:
+            self.shortcut.forget()
+        self.freed += self.manager.gc()
+        self.live = self.manager.num_inner_nodes()
+        self.collect_at = self.manager.approx_num_inner_nodes() + self._slack()
+
+    def tidy(self) -> None:
+        limits.check()
+        if self.manager.approx_num_inner_nodes() > self.collect_at:
+            self._collect()
+            if self.live > self.capacity * (0.25 if self.small else 0.9):
+                raise Outgrown
+
+    def guarded(self, work: Callable[[], T]) -> T:
+        if self.quick and (self.live < _TINY or limits.current().deadline is None):
+            return self._attempt(work)
+        stack = 2**22 + (len(self.order) * _STACK_PER_LEVEL >> 16 << 16)
+        self.abandoned[:] = [thread for thread in self.abandoned if thread.is_alive()]
+        return on_thread(lambda: self._attempt(work), stack, self.abandoned)
+
+    def _attempt(self, work: Callable[[], T]) -> T:
+        self.tidy()
+        before = self.manager.approx_num_inner_nodes()
+        crowded = self.abandoned[:]
+        try:
+            return work()
+        except DDMemoryError:
+            if self.small:
+                raise Outgrown from None
+        # Garbage, or an operation that nobody waits for, may have taken the room.
+        limits.check()
+        for thread in crowded:
+            wait_for(thread)
+        self.shortcut.forget()
+        self._collect()
+        if crowded or before - self.live > self.capacity // 16:
+            try:
+                return work()
+            except DDMemoryError:
+                pass
+        raise Outgrown
+
+    def count(self, subset: Subset) -> int:
+        width = len(self.order)
+        if poll := self.shortcut.poll(subset):
+            return poll.root.weight >> width - len(self.levels)
+        # While it counts, OxiDD holds an integer of up to that many bits for each node.
+        room = self.task.max_memory * 8 // max(width, 1)
+        if width > 256 and self.manager.approx_num_inner_nodes() > room and subset.node_count() > room:
+            raise Outgrown
+        return subset.sat_count(width) >> width - len(self.levels)
+
+    def leader(self, subset: Subset, instance: Instance) -> int | None:
+        return self.shortcut.leader(subset, self.prediction(instance))
+
+    def answering(self, subset: Subset, example: Example) -> Subset:
+        kept = super().answering(subset, example)
+        if subset is self.shortcut.alive and kept is not subset:
+            self.shortcut.follow(kept)
+        return kept
+
+    def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
+        if not Table.suits(self.task, total):
+            return None
+        # A node made in each round costs about as much as some thousand cells of a table.
+        made = (self.freed + self.manager.approx_num_inner_nodes()) // max(self.evaluated, 1)
+        if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14):
+            return None
+        # Making the table costs a step for each node and column; the rounds so far must outweigh that.
+        nodes = subset.node_count()
+        if nodes > _MOST_TO_LIST or rounds * made < nodes * len(self.levels) + 30 * self.task.size:
+            return None
+        table = table_of(self.task, subset, self.levels, self.places)
+        return table, table.start()
+
+    def row(self, subset: Subset, index: int) -> Row:
+        """Rows are in lexicographic order of their bits, top level first."""
+        bits = []
+        node, weights = subset, self.shortcut.weights
+        shift = len(self.order) - len(self.levels)
+        for level in self.levels:
+            high, low = node.cofactors() if node.node_level() == level else (node, node)
+            shift += 1
+            zeros = weights.weigh(low) >> shift
+            bits.append(int(index >= zeros))
+            node, index = (high, index - zeros) if bits[-1] else (low, index)
+        return row_from_bits(self.task.params, self.places, bits)
+
+    def rows(self, subset: Subset) -> Iterator[Row]:
+        false = self.algebra.false
+        bits = [0] * len(self.levels)
+        stack = [] if subset == false else [(subset, 0, 0)]  # a node, its depth, and the bit that led to it
+        while stack:
+            node, depth, bit = stack.pop()
+            if depth:
+                bits[depth - 1] = bit
+            if depth == len(bits):
+                yield row_from_bits(self.task.params, self.places, bits)
+                continue
+            children = node.cofactors() if node.node_level() == self.levels[depth] else (node, node)
+            stack += [
+                (child, depth + 1, b) for child, b in zip(children, (1, 0), strict=True) if child != false
+            ]

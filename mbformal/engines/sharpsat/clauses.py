@@ -1,0 +1,132 @@
+"""The circuit as clauses, counted by search. Each count is a call to an outside counter."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import z3
+
+from mbformal.circuit.cnf import FALSE, TRUE, Gates
+from mbformal.circuit.nodes import conjuncts
+from mbformal.circuit.solver import models, satisfiable
+from mbformal.circuit.sorts import Row, Variable
+from mbformal.engines.bdd.boolean import BooleanEngine
+from mbformal.engines.facts import Example
+from mbformal.engines.protocol import CompiledSpace, Subset, row_from_bits
+from mbformal.engines.sharpsat import counter
+
+_FEW = 64
+_REMEMBERED = 4096
+
+
+class SharpSat(BooleanEngine):
+    """A set is a literal over the parameters, and means those that satisfy `where` as well.
+
+    Only `where` holds hidden constants. It is never negated, so the counter can project them away.
+    """
+
+    name = "sharpsat"
+
+    def __init__(self, task: CompiledSpace) -> None:
+        self.places = [(v, position) for v in task.params for position in reversed(range(v.width))]
+        everything = self.places + [(v, position) for v in task.projected() for position in range(v.width)]
+        self.gates = Gates(len(everything), task.max_memory)
+        bits: dict[Variable, list[int]] = {v: [0] * v.width for v in (*task.params, *task.projected())}
+        for index, (variable, position) in enumerate(everything):
+            bits[variable][position] = self.gates.variable(index)
+        super().__init__(task, self.gates.algebra, bits)
+        self.where: int | None = None
+        self.counts: dict[int, int] = {}
+
+    def start(self) -> Subset:
+        if self.where is None:
+            self.where = super().start()
+        return TRUE
+
+    def project(self, subset: Subset, hidden: Sequence[Variable]) -> Subset:
+        return subset
+
+    def answering(self, subset: Subset, example: Example) -> Subset:
+        kept = self.meet(subset, self.agreeing(example))
+        return kept if self._inhabited(self.without(subset, kept)) else subset
+
+    def _clauses(self, subset: int) -> tuple[int, list[list[int]]]:
+        assert self.where is not None
+        root = self.gates.and_(self.where, subset)
+        if root in (TRUE, FALSE):
+            return self.gates.variables, [] if root == TRUE else [[]]
+        return self.gates.clauses(root)
+
+    def _solver(self, clauses: list[list[int]]) -> z3.Solver:
+        used = {abs(literal) for clause in clauses for literal in clause}
+        script = [f"(declare-const v{number} Bool)" for number in sorted(used)]
+        for clause in clauses:
+            literals = " ".join(f"v{x}" if x > 0 else f"(not v{-x})" for x in clause)
+            script.append(f"(assert (or false {literals}))")
+        solver = z3.SolverFor("QF_FD")
+        solver.from_string("\n".join(script))
+        return solver
+
+    def _inhabited(self, subset: int) -> bool:
+        return satisfiable(self._solver(self._clauses(subset)[1]))
+
+    def count(self, subset: Subset) -> int:
+        if subset not in self.counts:
+            if len(self.counts) > _REMEMBERED:
+                self.counts.clear()
+            self.counts[subset] = self._counted(subset)
+        return self.counts[subset]
+
+    def _counted(self, subset: int) -> int:
+        clauses = self._clauses(subset)[1]
+        if [] in clauses:
+            return 0
+        # The counter gets only variables that occur, and never an empty projection, which d4 ignores.
+        used = sorted({abs(literal) for clause in clauses for literal in clause})
+        shown = sum(number <= len(self.places) for number in used)
+        free = len(self.places) - shown
+        if not shown:
+            return satisfiable(self._solver(clauses)) << free
+        number = {old: new for new, old in enumerate(used, 1)}
+        clauses = [[number[x] if x > 0 else -number[-x] for x in clause] for clause in clauses]
+        # A gate follows from its arguments, so without hidden constants nothing needs projecting.
+        if not any(len(self.places) < old <= self.gates.variables for old in used):
+            shown = len(used)
+        return (
+            counter.count_models(
+                counter.installed(shown < len(used))[0], len(used), clauses, range(1, shown + 1)
+            )
+            << free
+        )
+
+    def _bit_rows(self, subset: int) -> Iterator[list[int]]:
+        terms = [z3.Bool(f"v{index + 1}") for index in range(len(self.places))]
+        for _, values in models(self._solver(self._clauses(subset)[1]), terms):
+            yield [int(z3.is_true(value)) for value in values]
+
+    def rows(self, subset: Subset) -> Iterator[Row]:
+        return (row_from_bits(self.task.params, self.places, bits) for bits in self._bit_rows(subset))
+
+    def row(self, subset: Subset, index: int) -> Row:
+        """Fix one bit after another, at one count each, until few enough are left to list."""
+        total = self.count(subset)
+        for position in range(len(self.places)):
+            if total <= _FEW:
+                break
+            bit = self.gates.variable(position)
+            low, zeros = self.share(subset, total, -bit)
+            if index < zeros:
+                subset, total = low, zeros
+            else:
+                subset, total, index = self.meet(subset, bit), total - zeros, index - zeros
+        return row_from_bits(
+            self.task.params, self.places, sorted(islice(self._bit_rows(subset), total))[index]
+        )
+
+
+def is_large_cnf(task: CompiledSpace) -> bool:
+    """Whether `where` looks like a large constraint file, on which search beats a diagram."""
+    if len(task.params) + len(task.hidden) < 200:
+        return False
+    parts = conjuncts(task.where.root)[0]
+    literals = [arg for part in parts for arg in (part.args if part.op == "or" else [part])]
+    return len(parts) >= 200 and all((x.args[0] if x.op == "not" else x).op == "var" for x in literals)

@@ -1,0 +1,1 @@
+"""Python source to proof obligations, and their verdicts."""

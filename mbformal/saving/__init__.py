@@ -1,0 +1,1 @@
+"""Saved files: the envelope, terms as data, and the registry of kinds."""

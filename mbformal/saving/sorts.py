@@ -1,0 +1,78 @@
+"""Z3 sorts as JSON data: a list of a name and its arguments, which may refer to earlier sorts."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import z3
+
+from mbformal.circuit.sorts import enum_sort
+from mbformal.errors import InvalidInput, short_repr
+from mbformal.saving.data import between, entry, typed
+
+MAX_WIDTH = 2**24
+
+_SIMPLE = {
+    "Bool": (z3.Z3_BOOL_SORT, z3.BoolSort),
+    "Int": (z3.Z3_INT_SORT, z3.IntSort),
+    "Real": (z3.Z3_REAL_SORT, z3.RealSort),
+    "Char": (z3.Z3_CHAR_SORT, z3.CharSort),
+    "RoundingMode": (z3.Z3_ROUNDING_MODE_SORT, lambda: z3.RNE().sort()),
+}
+
+
+def sort_to_data(sort: z3.SortRef, position: Callable[[z3.SortRef], int]) -> list[Any]:
+    """One sort. `position` gives the place of a sort that it is built from."""
+    kind, context = sort.kind(), sort.ctx_ref()
+    for name, (simple, _) in _SIMPLE.items():
+        if kind == simple:
+            return [name]
+    if kind == z3.Z3_BV_SORT and sort.size() <= MAX_WIDTH:
+        return ["BitVec", sort.size()]
+    if kind == z3.Z3_FLOATING_POINT_SORT:
+        return ["FloatingPoint", sort.ebits(), sort.sbits()]
+    if kind == z3.Z3_SEQ_SORT:
+        return ["Seq", position(sort.basis())]
+    if kind == z3.Z3_RE_SORT:
+        return ["RegEx", position(sort.basis())]
+    if kind == z3.Z3_ARRAY_SORT:
+        indices = [sort.domain_n(i) for i in range(z3.Z3_get_array_arity(context, sort.ast))]
+        return ["Array", *map(position, [*indices, sort.range()])]
+    if kind == z3.Z3_DATATYPE_SORT:
+        constructors = [sort.constructor(i) for i in range(sort.num_constructors())]
+        if not any(constructor.arity() for constructor in constructors):
+            return ["Enum", sort.name(), *(constructor.name() for constructor in constructors)]
+    raise InvalidInput(
+        f"a term of the sort {short_repr(sort.name())} cannot be saved; use an enum or a bit-vector"
+    )
+
+
+def sort_from_data(data: object, earlier: Sequence[z3.SortRef]) -> z3.SortRef:
+    """The inverse of `sort_to_data`."""
+    match data:
+        case [str(name)] if name in _SIMPLE:
+            return _SIMPLE[name][1]()
+        case ["BitVec", width]:
+            return z3.BitVecSort(between(width, 1, MAX_WIDTH, "a width"))
+        case ["FloatingPoint", exponent, significand]:
+            return z3.FPSort(
+                between(exponent, 2, 63, "a width"), between(significand, 3, MAX_WIDTH, "a width")
+            )
+        case ["Seq", element]:
+            return z3.SeqSort(entry(earlier, element, "a sort"))
+        case ["RegEx", sequence] if entry(earlier, sequence, "a sort").kind() == z3.Z3_SEQ_SORT:
+            return z3.ReSort(entry(earlier, sequence, "a sort"))
+        case ["Array", *parts] if len(parts) >= 2:
+            return z3.ArraySort(*(entry(earlier, part, "a sort") for part in parts))
+        case ["Enum", name, *values] if values:
+            names = [name_from_data(value) for value in values]
+            if len(set(names)) == len(names):
+                return enum_sort(name_from_data(name), names)[0]
+    raise InvalidInput(f"{short_repr(data)} is not a sort")
+
+
+def name_from_data(data: object) -> str:
+    """A name that Z3 can hold: it takes UTF-8, and would end the name at a NUL."""
+    name = typed(data, str, "a name")
+    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in name):
+        raise InvalidInput(f"{short_repr(name)} is not a name")
+    return name

@@ -1,0 +1,1 @@
+"""Reading a table, and binding its columns."""

@@ -1,0 +1,145 @@
+"""The rows of a table as examples for a space: which column feeds which input, and what its cells mean."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from mbformal.circuit.sorts import Variable
+from mbformal.errors import InvalidInput, short_repr
+from mbformal.tables.cells import is_missing, number, split_unit, tidy, truth
+from mbformal.tables.columns import EMPTY, gap_name
+from mbformal.tables.survey import MAX_DISTINCT, Survey, category_key
+from mbformal.tables.table import listed
+
+Meaning = Callable[[str], Any]
+
+
+class Row(NamedTuple):
+    line: int
+    x: tuple[Any, ...]
+    y: Any
+
+
+class Origin(NamedTuple):
+    """What is known of the table whose `Features` made a space, and whether it is the one at hand."""
+
+    gaps: Mapping[str, int]
+    units: Mapping[str, str]
+    same_table: bool
+
+
+class Examples:
+    """Iterating reads the table once more. Every cell that the survey saw is checked beforehand."""
+
+    def __init__(self, survey: Survey, inputs: list[tuple[int, Meaning]], label: tuple[int, Meaning]) -> None:
+        self.rows = survey.rows
+        self._table = survey.table
+        self._columns = [(index, lru_cache(MAX_DISTINCT)(read)) for index, read in [*inputs, label]]
+        for index, read in self._columns:
+            for cell, line in survey.cells[index].items():
+                self._read(line, index, read, cell)
+
+    def __iter__(self) -> Iterator[Row]:
+        for line, cells in self._table.rows():
+            *x, y = [self._read(line, index, read, cells[index]) for index, read in self._columns]
+            yield Row(line, tuple(x), y)
+
+    def _read(self, line: int, index: int, read: Meaning, cell: str) -> Any:
+        try:
+            return read(cell)
+        except InvalidInput as error:
+            table = self._table
+            raise InvalidInput(
+                f"{table.source}, line {line}, column {short_repr(table.names[index])}: {error}"
+            ) from None
+
+
+def bind(
+    survey: Survey,
+    inputs: Sequence[Variable],
+    columns: list[int],
+    *,
+    by_position: bool,
+    names: Mapping[str, str],
+    origin: Origin | None,
+) -> list[tuple[int, Meaning]]:
+    """For each input, its column and how to read it. Columns go by name or, failing that, `by_position`.
+
+    `names` has the column of each input that is called otherwise.
+    """
+    table = survey.table
+    marks = {gap_name(name): name for name in origin.gaps} if origin else {}
+    wanted = [marks.get(v.name) or names.get(v.name, v.name) for v in inputs]
+    found = [[index for index in table.named(name) if index in columns] for name in wanted]
+    if by_position and not all(found):
+        if len(columns) != len(inputs):
+            raise InvalidInput(
+                f"{table.source} has {len(columns)} columns beside the label, but the space has "
+                f"{len(inputs)} inputs: {listed([variable.name for variable in inputs])}"
+            )
+        found = [[index] for index in columns]
+    bound = []
+    for variable, name, indices in zip(inputs, wanted, found, strict=True):
+        if len(indices) != 1:
+            raise InvalidInput(
+                f"{table.source} has {len(indices) or 'no'} columns for the input {short_repr(name)}; "
+                f"beside the label it has {listed([table.names[index] for index in columns])}"
+            )
+        read = is_missing if variable.name in marks else reader(survey, indices[0], variable, origin)
+        bound.append((indices[0], read))
+    return bound
+
+
+def reader(survey: Survey, index: int, variable: Variable, origin: Origin | None = None) -> Meaning:
+    """How to read a column as values of a variable."""
+    if variable.kind == "bool":
+        return _read_truth
+    if variable.kind == "enum":
+        return _category_reader(list(variable.values), survey.likely_mark(index))
+    mark = survey.mark(index, order_only=origin is not None and origin.same_table)
+    # Cuts have the unit of the cells that they came from. A user's own rule could mean 5% as 5 or as 0.05.
+    unit = origin.units.get(variable.name, "") if origin else ""
+
+    def read(cell: str) -> Any:
+        if origin and variable.name in origin.gaps and is_missing(cell):
+            return origin.gaps[variable.name]
+        value = number(cell, mark)
+        if value is None or split_unit(cell)[1] != unit:
+            expected = f"number in {unit}, as in the first table" if unit else "plain number"
+            raise InvalidInput(f"{short_repr(cell)} is not a {expected}")
+        exact = int(value) if value == int(value) else value
+        variable.encode(exact)
+        return exact
+
+    return read
+
+
+def positive_reader(survey: Survey, index: int, positive: str, *, as_written: bool) -> Meaning:
+    """How to read a column as whether it holds the value `positive`."""
+    positive = tidy(positive)
+    key = category_key([*survey.cells[index], positive], survey.likely_mark(index))
+    return lambda cell: cell == positive if as_written else key(cell) == key(positive)
+
+
+def _read_truth(cell: str) -> bool:
+    value = truth(cell)
+    if value is None:
+        raise InvalidInput(f"{short_repr(cell)} is neither true (TRUE, yes, 1) nor false (FALSE, no, 0)")
+    return value
+
+
+def _category_reader(values: list[str], mark: str) -> Meaning:
+    cells = {"" if value == EMPTY else tidy(value): value for value in values}
+    cells |= {value: value for value in values}
+    key = category_key(cells.keys() - {EMPTY}, mark)
+    alike: dict[Any, list[str]] = {}
+    for cell, value in cells.items():
+        alike.setdefault(key(cell), []).append(value)
+
+    def read(cell: str) -> str:
+        matches = {cells[cell]} if cell in cells else set(alike.get(key(cell), ()))
+        if len(matches) != 1:
+            raise InvalidInput(f"{short_repr(cell)} is not one of the space's values {listed(values)}")
+        return matches.pop()
+
+    return read
