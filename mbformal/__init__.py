@@ -46,6 +46,12 @@ _NAMES = {
     "read_space": "formats.constraints",
     "save": "saving.kinds",
     "load": "saving.kinds",
+    "TableLearner": "learners.trees.table_learner",
+    "TreeMixture": "learners.trees.tree_mixture",
+    "Mixture": "learners.mixture",
+    "Committee": "learners.committee",
+    "features_of": "tables.frames",
+    "diagnose": "diagnosis.session",
 }
 
 if TYPE_CHECKING:
