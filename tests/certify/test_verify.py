@@ -69,7 +69,7 @@ def test_each_proof_tells_a_space_from_a_part_of_it(case):
 
     def equal(prove, diagram, target):
         bits = Bits(diagram.layout, target.params, target.formula)
-        prove(diagram, bits, z3.And(bits.valid, bits.row_from_bits(target.formula)))
+        prove(diagram, bits, z3.And(bits.valid, bits.spelled(target.formula)))
 
     for source, target in ((whole, part), (part, whole), (part, part)):
         with limits.budget(60):
