@@ -1,0 +1,1 @@
+"""The jobs behind `mbformal learn` and `mbformal predict`, free of the command line."""
