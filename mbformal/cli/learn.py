@@ -20,8 +20,7 @@ from mbformal.saving.kinds import check_intact
 from mbformal.space.explain import simplest
 from mbformal.tables.binding import Row
 from mbformal.tables.columns import FEWER_CUTS
-from mbformal.tables.delimiter import DELIMITERS
-from mbformal.tables.table import open_table
+from mbformal.tables.table import DELIMITERS, open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

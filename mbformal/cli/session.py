@@ -16,9 +16,8 @@ from mbformal.space.space import Space
 from mbformal.tables.binding import Examples, Meaning, Origin, bind, positive_reader, reader
 from mbformal.tables.cells import are_truths, is_missing
 from mbformal.tables.columns import categories, infer
-from mbformal.tables.delimiter import DELIMITERS
 from mbformal.tables.survey import Survey, category_key
-from mbformal.tables.table import Table, listed
+from mbformal.tables.table import DELIMITERS, Table, listed
 
 
 @dataclass

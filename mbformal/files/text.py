@@ -1,14 +1,11 @@
 """A user's file as text, whatever its compression, encoding and line ends."""
 
-import codecs
 import contextlib
 import io
 import lzma
 import os
-import re
 import sys
 import tempfile
-import warnings
 import zlib
 from collections.abc import Iterator
 from importlib import import_module
@@ -24,16 +21,7 @@ _CHUNK = 2**20
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma"} | {
     b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)
 }
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-# Accented letters and punctuation in UTF-8. As Windows-1252 they are pairs such as "Ã©", which no one types.
-_UTF8 = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "ascii"]
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -75,7 +63,7 @@ def open_text(path: Path, limit: int) -> Iterator[IO[str]]:
                     copy = stack.enter_context(_copied(unpacked, limit, name))
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InvalidInput(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
-        encoding = _encoding(copy, name)
+        encoding = _encoding(copy.read(), name)
         copy.seek(0)
         yield stack.enter_context(io.TextIOWrapper(copy, encoding))
 
@@ -91,44 +79,17 @@ def _copied(source: IO[bytes], limit: int, name: str) -> Iterator[Any]:
         yield copy
 
 
-def _encoding(data: IO[bytes], name: str) -> str:
-    head = data.read(4096)
-    if head.startswith(_WORKBOOKS):
+def _encoding(data: bytes, name: str) -> str:
+    import chardet
+
+    if data.startswith(_WORKBOOKS):
         raise InvalidInput(f"{name} is a workbook or a zip archive, not text: save it as CSV, or unpack it")
-    candidates = [encoding for mark, encoding in _MARKS.items() if head.startswith(mark)][:1]
-    if not candidates and b"\0" in head:
-        # UTF-16 without a mark: every ASCII character has a zero byte on the same side.
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) * 8 > len(head):
-            candidates = ["utf-16-be" if even > odd else "utf-16-le"]
-    for encoding in candidates or ["utf-8", "cp1252"]:
-        data.seek(0)
-        if _is_text(data, encoding):
-            if encoding == "cp1252":
-                _warn_if_mixed(data, name)
-            return encoding
+    # All of it, since the first accent may stand in the last line. DOS ends a text with Ctrl-Z.
+    data = data.rstrip(b"\x1a")
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    with contextlib.suppress(UnicodeError):
+        if found["encoding"] and "\0" not in data.decode(found["encoding"]):
+            return found["encoding"]
     raise InvalidInput(
         f"{name} is not text in UTF-8, UTF-16 or Windows-1252, or holds NUL characters: save it as UTF-8"
     )
-
-
-def _warn_if_mixed(data: IO[bytes], name: str) -> None:
-    data.seek(0)
-    tail = b""
-    while chunk := data.read(_CHUNK):
-        if match := _UTF8.search(tail + chunk):
-            warnings.warn(
-                f"{name} seems to mix UTF-8 and Windows-1252: {short_repr(match[0].decode())} is read as "
-                f"{short_repr(match[0].decode('cp1252'))}. Save all of it as UTF-8",
-                stacklevel=1,
-            )
-            return
-        tail = chunk[-2:]
-
-
-def _is_text(data: IO[bytes], encoding: str) -> bool:
-    chunks = iter(lambda: data.read(_CHUNK), b"")
-    try:
-        return not any("\0" in text for text in codecs.iterdecode(chunks, encoding))
-    except UnicodeError:
-        return False

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from mbformal.circuit.sorts import Variable
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.tables.cells import is_missing, number, split_unit, tidy, truth
 from mbformal.tables.columns import EMPTY, gap_name
@@ -12,6 +11,16 @@ from mbformal.tables.survey import MAX_DISTINCT, Survey, category_key
 from mbformal.tables.table import listed
 
 Meaning = Callable[[str], Any]
+
+
+class Variable(Protocol):
+    """An input or label of a space. `encode` refuses a value that it cannot take."""
+
+    name: str
+    kind: str
+    values: tuple[str, ...]
+
+    def encode(self, value: Any) -> Any: ...
 
 
 class Row(NamedTuple):

@@ -4,7 +4,8 @@ import contextlib
 import csv
 import re
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO
 
@@ -12,11 +13,12 @@ from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.files.text import Path, name_of, open_text
 from mbformal.limits import check
 from mbformal.tables.cells import is_number, tidy
-from mbformal.tables.delimiter import DELIMITERS, choose, has_name, usual_width
 
 MAX_TABLE_BYTES = 2**30
 MAX_LINE = 2**20
 _SAMPLE = 200
+_PADDING = re.compile(" ?([\t;|,]) ?")
+DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 
 Row = tuple[int, list[str]]
 
@@ -125,16 +127,11 @@ class Table:
 
     def _records(self, delimiter: str, *, check_quotes: bool = False) -> Iterator[Row]:
         """The records that are not empty, with the line on which each starts."""
-        self._text.seek(0)
         ended = False
 
         def lines() -> Iterator[str]:
             nonlocal ended
-            while line := self._text.readline(MAX_LINE + 1):
-                check()
-                if len(line) > MAX_LINE:
-                    raise LimitExceeded(f"{self.source} has a line past the limit of {MAX_LINE:,} characters")
-                line = line.rstrip("\x1a")
+            for line in self._lines():
                 yield line.replace("\t", " ").strip() + "\n" if delimiter == " " else line
             ended = True
 
@@ -159,23 +156,33 @@ class Table:
         raise InvalidInput(f"{self.source}, line {start}: a quote is never closed, or a cell is over 128 KiB")
 
     def _find_delimiter(self, known: str) -> str:
-        samples: dict[str, list[Row]] = {delimiter: [] for delimiter in DELIMITERS.values()}
-        failure = None
-        for delimiter, sample in samples.items():
-            try:
-                sample.extend(islice(self._records(delimiter), _SAMPLE))
-            except InvalidInput as error:  # quotes that pair up only under another delimiter
-                failure = failure or error
-            if not sample and not failure:
-                break
-        best = choose({mark: [cells for _, cells in sample] for mark, sample in samples.items()}, known)
-        if best is None:
-            raise failure or self._no_columns()
-        return best
+        from clevercsv import Detector
+
+        # CleverCSV would take padding for cells, so it sees none.
+        head = islice(filter(str.strip, self._lines()), _SAMPLE // 4)
+        lines = [_PADDING.sub(r"\1", re.sub("[ \xa0]+", " ", line)).strip(" \n") for line in head]
+        # Only a mark that stands beside the name that the user gave can separate the header's cells.
+        name = "" if known.isdigit() else re.escape(tidy(known))
+        beside = name and "".join(map("".join, re.findall(rf'(?im)(^|\W)"?{name}"?(\W|$)', "\n".join(lines))))
+        marks = [mark for mark in DELIMITERS.values() if mark in beside] or DELIMITERS.values()
+        top = 0 if self.has_header else len(lines) // 8  # where a title would stand
+        dialect = Detector().detect("\n".join(lines[top:]), delimiters=marks)
+        if not (dialect and dialect.delimiter):
+            raise self._no_columns()
+        return dialect.delimiter
+
+    def _lines(self) -> Iterator[str]:
+        self._text.seek(0)
+        while line := self._text.readline(MAX_LINE + 1):
+            check()
+            if len(line) > MAX_LINE:
+                raise LimitExceeded(f"{self.source} has a line past the limit of {MAX_LINE:,} characters")
+            yield line.rstrip("\x1a")
 
     def _no_columns(self) -> InvalidInput:
         return InvalidInput(
-            f"{self.source} has no rows of two or more cells, separated by commas, semicolons, tabs or spaces"
+            f"{self.source} has no rows of two or more cells, separated by commas, semicolons, tabs or "
+            "spaces; if it has, pass --delimiter"
         )
 
     def _find_start(self, sample: list[Row], known: str) -> int:
@@ -256,7 +263,13 @@ def listed(values: list[str], most: int = 12) -> str:
 def _could_be_names(header: list[str], known: str) -> bool:
     numbered = header[1:] == [str(number) for number in range(1, len(header))] and len(header) > 2
     indexed = header == ["", *map(str, range(len(header) - 1))] and len(header) > 2  # as pandas writes it
-    return numbered or indexed or has_name([header], known)
+    name = tidy(known).casefold()
+    return numbered or indexed or (bool(name) and not name.isdigit() and name in map(str.casefold, header))
+
+
+def usual_width(rows: Iterable[list[str]]) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -185,16 +185,6 @@ def test_a_saved_space_from_a_pipe(cli, monkeypatch):
     assert (result["initial_count"], result["final_count"]) == ("10", "5")
 
 
-@pytest.mark.parametrize(("second", "mixed"), [("utf-8", True), ("cp1252", False)])
-def test_rows_joined_from_two_encodings_give_a_warning(cli, second, mixed):
-    Path("t.csv").write_bytes(
-        "sky,do\ngrêle,stay\n„Fuß“,play\n".encode("cp1252") + "grêle,stay\n".encode(second)
-    )
-    result = cli("learn", "t.csv", *LEARN)
-    assert result.status == 0
-    assert ("'ê' is read as 'Ãª'" in result.err, "mix" in result.err) == (mixed, mixed)
-
-
 @pytest.mark.parametrize(
     ("header", "row", "message"),
     [

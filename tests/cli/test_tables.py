@@ -77,6 +77,8 @@ FORMS = {
     "utf-16": text(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
     "utf-16 without a mark": text().encode("utf-16-le"),
     "windows-1252": text().encode("cp1252"),
+    "windows-1252 after a long ascii start": ("\n" * 300_000 + text()).encode("cp1252"),
+    "ctrl-z at the end": text() + "\x1a",
     "gzip": gzip.compress(text().encode()),
 }
 
