@@ -3,23 +3,19 @@
 import argparse
 import json
 import os
-import random
-from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from typing import Any
 
-from mbformal.cli import named_class, output, picture
+from mbformal.cli import output, picture
 from mbformal.cli.options import add_limits, at_least, memory
 from mbformal.cli.progress import Progress
-from mbformal.cli.session import Session, prepare, save
-from mbformal.errors import Error, InvalidInput, LimitExceeded, Unrealizable, decimal_string
+from mbformal.errors import Error, InvalidInput, decimal_string
 from mbformal.files.atomic import check_writable
-from mbformal.game.run import Trace
-from mbformal.game.run import run as play
+from mbformal.jobs import learn, named_class
+from mbformal.jobs.request import Request
+from mbformal.jobs.session import Session, prepare, save
 from mbformal.limits import budget
 from mbformal.saving.kinds import check_intact
-from mbformal.space.explain import simplest
-from mbformal.tables.binding import Row
-from mbformal.tables.columns import FEWER_CUTS
 from mbformal.tables.table import DELIMITERS, open_table
 
 
@@ -79,26 +75,27 @@ def run(args: argparse.Namespace) -> int:
             raise InvalidInput(f"{option} is empty")
     if not (args.named_class or args.space or args.resume):
         raise InvalidInput("say what to learn with --class, --space or --resume (see mbformal learn --help)")
+    request = Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
     layout: dict[str, Any] = {"header": not args.no_header, "delimiter": DELIMITERS.get(args.delimiter)}
     with Progress("reading") as progress, budget(args.timeout, memory(args)):
         _check_outputs(args)
         with open_table(args.data, known=args.label, **layout) as table:
-            course = prepare(args, table)
-            earlier = course.learner.mistakes
+            session = prepare(request, table)
+            earlier = session.learner.mistakes
             try:
-                trace = _learn(course, _ordered(course, args), table.source, progress)
+                trace = learn.learn(session, learn.ordered(session, request), table.source, progress.show)
             except Error:
-                output.remark(output.table(course.summary))
+                output.remark(output.table(session.summary))
                 raise
-            course.notes.rounds += trace.rounds
+            session.schema.rounds += trace.rounds
             # Saved first: the search for a rule can still run into a limit.
             if args.save:
-                save(course, args.save)
+                save(session, args.save)
             progress.text = "choosing a rule"
-            result = _result(course)
+            result = learn.result(session)
     if args.plot:
         picture.draw(trace, args.plot, earlier)
-    _report(course, result, as_json=args.json)
+    _report(session, result, as_json=args.json)
     return 0
 
 
@@ -122,77 +119,8 @@ def _refuse_overwrite(option: str, target: str, *used: str | None) -> None:
         raise InvalidInput(f"{option} would overwrite {target}, which this run uses")
 
 
-def _ordered(course: Session, args: argparse.Namespace) -> Iterable[Row]:
-    if args.shuffle is None:
-        return course.examples
-    rows: list[Row] = []
-    for row in course.examples:
-        rows.append(row)
-        if len(rows) * (150 + 8 * len(row.x)) > memory(args):
-            raise LimitExceeded("--shuffle holds all rows, and they need more than --max-memory; raise it")
-    random.Random(args.shuffle).shuffle(rows)
-    return rows
-
-
-def _learn(course: Session, rows: Iterable[Row], source: str, progress: Progress) -> Trace:
-    learner = course.learner
-    current: Row | None = None
-
-    def stream() -> Iterator[tuple[Any, Any]]:
-        nonlocal current
-        for number, current in enumerate(rows, 1):
-            progress.text = f"row {number:,} of {course.examples.rows:,}, {learner.mistakes:,} mistakes"
-            yield current.x, current.y
-            current = None
-
-    try:
-        return play(learner, stream())
-    except Unrealizable as error:
-        assert current is not None
-        raise Unrealizable(_no_fit(course, error, source, current.line), error.conflict) from None
-    except InvalidInput as error:
-        if current is None:
-            raise
-        raise InvalidInput(f"{source}, line {current.line}: {error}") from None
-
-
-def _no_fit(course: Session, error: Unrealizable, source: str, line: int) -> str:
-    space, lies = course.learner._start, course.learner._lies
-    wanted = [(space._instance(x), y) for x, y in error.conflict]
-    lines = []
-    for row in course.examples:
-        example = space._instance(row.x), row.y
-        if example in wanted:
-            wanted.remove(example)
-            lines.append(str(row.line))
-    found = [f"line{'s' * (len(lines) != 1)} {', '.join(lines)}"] * bool(lines)
-    found += [f"{len(wanted)} of the rows learned before"] * bool(wanted)
-    return (
-        f"{source}, line {line}: no hypothesis fits the rows so far"
-        f"{f' with at most {lies} wrong' if lies else ''}. A minimal conflict: {' and '.join(found)}. "
-        f"If labels can be wrong, try --lies {lies + 1} or more; otherwise try a larger class"
-        + ", or more --cuts"
-        * (FEWER_CUTS in course.summary.get("numeric", ""))
-    )
-
-
-def _result(course: Session) -> dict[str, Any]:
-    learner = course.learner
-    best = next(layer for layer in learner.layers if layer.count()) if learner._lies else learner.space
-    rule = simplest(best)
-    return {
-        "rounds": course.notes.rounds,
-        "mistakes": learner.mistakes,
-        "mistake_bound": learner.mistake_bound,
-        "initial_count": learner._start.count(),
-        "final_count": learner.space.count(),
-        "rule": str(rule),
-        "rule_errors": sum(rule(row.x) != row.y for row in course.examples),
-    }
-
-
-def _report(course: Session, result: dict[str, Any], *, as_json: bool) -> None:
-    setting = course.summary | {"engine": course.learner.space.engine}
+def _report(session: Session, result: dict[str, Any], *, as_json: bool) -> None:
+    setting = session.summary | {"engine": session.learner.space.engine}
     if as_json:
         output.remark(output.table(setting))
         print(
@@ -207,8 +135,8 @@ def _report(course: Session, result: dict[str, Any], *, as_json: bool) -> None:
         "hypotheses": output.size(result["initial_count"]),
         "survivors": output.size(result["final_count"]),
         "rule": result["rule"],
-        "rule errors": f"{result['rule_errors']:,} of {course.examples.rows:,} rows",
+        "rule errors": f"{result['rule_errors']:,} of {session.examples.rows:,} rows",
     }
-    if result["rule_errors"] > course.learner._lies and not course.learner._eager:
+    if result["rule_errors"] > session.learner._lies and not session.learner._eager:
         outcome["rule errors"] += " (without --eager, rows that the vote got right remove no rule)"
     print(output.table(setting | outcome))

@@ -20,14 +20,15 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)
 
 
-def table(lines: Mapping[str, str]) -> str:
-    """Names and values in two columns."""
+def table(lines: Mapping[str, str | list[str]]) -> str:
+    """Names and values in two columns. A list is wrapped."""
+    texts = {name: value if isinstance(value, str) else _wrapped(value) for name, value in lines.items()}
     width = max(map(len, lines)) + 2
-    rows = (name.ljust(width) + value.replace("\n", "\n" + " " * width) for name, value in lines.items())
+    rows = (name.ljust(width) + value.replace("\n", "\n" + " " * width) for name, value in texts.items())
     return printable("\n".join(rows))
 
 
-def wrapped(names: list[str], width: int = 85) -> str:
+def _wrapped(names: list[str], width: int = 85) -> str:
     """Names with commas between them, in lines of about `width` characters."""
     lines: list[str] = []
     for name in names:

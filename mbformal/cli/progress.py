@@ -15,7 +15,10 @@ class Progress:
     def __init__(self, text: str) -> None:
         self.text = text
         self._done = threading.Event()
-        self._thread = threading.Thread(target=self._show, daemon=True)
+        self._thread = threading.Thread(target=self._print, daemon=True)
+
+    def show(self, text: str) -> None:
+        self.text = text
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -25,7 +28,7 @@ class Progress:
         self._done.set()
         self._thread.join()
 
-    def _show(self) -> None:
+    def _print(self) -> None:
         stream, start, pause, width = sys.stderr, time.monotonic(), _FIRST, 0
         if stream is None:
             return

@@ -1,15 +1,14 @@
 """What `mbformal learn` is to do: a learner, fresh or resumed, and the table as examples for it."""
 
-import argparse
 import warnings
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mbformal.cli import named_class, output
-from mbformal.cli.options import memory
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.files.text import name_of, read_text
 from mbformal.formats.constraints import parse_space
+from mbformal.jobs import named_class
+from mbformal.jobs.request import Request
 from mbformal.learners.halving import Halving
 from mbformal.saving import kinds as saved
 from mbformal.space.space import Space
@@ -37,61 +36,61 @@ class TableSchema:
 @dataclass
 class Session:
     learner: Halving
-    notes: TableSchema
+    schema: TableSchema
     examples: Examples
-    summary: dict[str, str] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
 
 
-def prepare(args: argparse.Namespace, table: Table) -> Session:
+def prepare(request: Request, table: Table) -> Session:
     """Survey the table, and check everything that can be checked before the first round."""
-    label = table.column(args.label, "--label")
-    forced = _forced_kinds(args, table)
-    ignored = {table.column(reference, "--ignore") for reference in args.ignore}
-    survey = Survey(table, {"comma": ",", "point": "."}.get(args.decimal))
+    label = table.column(request.label, "--label")
+    forced = _forced_kinds(request, table)
+    ignored = {table.column(reference, "--ignore") for reference in request.ignore}
+    survey = Survey(table, {"comma": ",", "point": "."}.get(request.decimal or ""))
     blank = {index for index in table.unnamed if set(survey.cells[index]) == {""}}
     columns = [index for index in range(len(table.names)) if index not in {label, *ignored, *blank}]
     if not columns:
         raise InvalidInput(f"{table.source} has no column to learn from, beside the label")
     _check_labels(survey, label)
     delimiter = next(name for name, mark in DELIMITERS.items() if mark == table.delimiter)
-    summary = {"table": f"{survey.rows:,} rows, separated by {delimiter}s"}
-    if args.resume:
-        learner, notes = _resumed(args, table.names[label])
+    summary: dict[str, Any] = {"table": f"{survey.rows:,} rows, separated by {delimiter}s"}
+    if request.resume:
+        learner, schema = _resumed(request, request.resume, table.names[label])
     else:
-        notes = TableSchema(label_as_written=label in forced, positive=args.positive)
-        if args.space:
-            space = _given_space(args)
+        schema = TableSchema(label_as_written=label in forced, positive=request.positive)
+        if request.space:
+            space = _given_space(request, request.space)
         else:
-            space = _class_space(args, survey, columns, label, forced, notes, summary)
-        learner = Halving(space, eager=args.eager, lies=args.lies or 0)
-    notes.label = table.names[label]
+            space = _class_space(request, survey, columns, label, forced, schema, summary)
+        learner = Halving(space, eager=request.eager, lies=request.lies or 0)
+    schema.label = table.names[label]
     problem = learner._start._problem
     # Only where the user chose no names, for the columns or for the inputs, does their order decide.
-    unnamed_inputs = notes.named_class is not None and not notes.columns
-    by_position = notes.gaps is None and (not table.has_header or unnamed_inputs)
-    origin = None if notes.gaps is None else Origin(notes.gaps, notes.units, same_table=not args.resume)
+    unnamed_inputs = schema.named_class is not None and not schema.columns
+    by_position = schema.gaps is None and (not table.has_header or unnamed_inputs)
+    origin = None if schema.gaps is None else Origin(schema.gaps, schema.units, same_table=not request.resume)
     inputs = bind(
-        survey, problem.input_variables, columns, by_position=by_position, names=notes.columns, origin=origin
+        survey, problem.input_variables, columns, by_position=by_position, names=schema.columns, origin=origin
     )
-    read_label = _label_reader(args, survey, label, problem.label, notes)
+    read_label = _label_reader(request, survey, label, problem.label, schema)
     examples = Examples(survey, inputs, (label, read_label))
-    if notes.gaps is None:
+    if schema.gaps is None:
         taken = {v.name: index for v, (index, _) in zip(problem.input_variables, inputs, strict=True)}
         summary["inputs"] = ", ".join(f"{name} (column {index + 1})" for name, index in taken.items())
         if by_position and table.has_header:
-            notes.columns = {name: table.names[index] for name, index in taken.items()}
+            schema.columns = {name: table.names[index] for name, index in taken.items()}
     summary["label"] = table.names[label] + _label_summary(survey, label, read_label)
-    return Session(learner, notes, examples, summary)
+    return Session(learner, schema, examples, summary)
 
 
-def save(course: Session, path: str) -> None:
-    saved.write(course.learner, path, extra={"learn": asdict(course.notes)})
+def save(session: Session, path: str) -> None:
+    saved.write(session.learner, path, extra={"learn": asdict(session.schema)})
 
 
-def _forced_kinds(args: argparse.Namespace, table: Table) -> dict[int, str]:
+def _forced_kinds(request: Request, table: Table) -> dict[int, str]:
     forced: dict[int, str] = {}
     for kind in ("numeric", "categorical"):
-        for reference in getattr(args, kind):
+        for reference in getattr(request, kind):
             if forced.setdefault(table.column(reference, f"--{kind}"), kind) != kind:
                 raise InvalidInput(
                     f"column {short_repr(reference)} cannot be both --numeric and --categorical"
@@ -112,18 +111,18 @@ def _check_labels(survey: Survey, label: int) -> None:
 
 
 def _class_space(
-    args: argparse.Namespace,
+    request: Request,
     survey: Survey,
     columns: list[int],
     label: int,
     forced: dict[int, str],
-    notes: TableSchema,
-    summary: dict[str, str],
+    schema: TableSchema,
+    summary: dict[str, Any],
 ) -> Space:
-    chosen = named_class.parse(args.named_class)
-    notes.named_class = str(chosen)
-    options: dict[str, Any] = {"engine": args.engine or "auto", "max_memory": memory(args)}
-    if args.positive is None and not are_truths(survey.cells[label]):
+    chosen = named_class.parse(request.named_class or "")
+    schema.named_class = str(chosen)
+    options: dict[str, Any] = {"engine": request.engine or "auto", "max_memory": request.memory}
+    if request.positive is None and not are_truths(survey.cells[label]):
         labels = options["labels"] = categories(survey, label, as_written=label in forced)
         if chosen.name not in named_class.MULTICLASS:
             raise InvalidInput(
@@ -132,21 +131,21 @@ def _class_space(
                 f"Say which value is true with --positive, or use {' or '.join(named_class.MULTICLASS)}"
             )
     if chosen.takes_features:
-        features = infer(survey, columns, forced, args.cuts)
-        options["features"], notes.gaps, notes.units = features.kinds, features.gaps, features.units
-        summary |= {kind: output.wrapped(names) for kind, names in features.summary.items()}
+        features = infer(survey, columns, forced, request.cuts)
+        options["features"], schema.gaps, schema.units = features.kinds, features.gaps, features.units
+        summary |= features.summary
     return chosen.space(**options)
 
 
-def _given_space(args: argparse.Namespace) -> Space:
-    text, source = read_text(args.space), name_of(args.space)
+def _given_space(request: Request, path: str) -> Space:
+    text, source = read_text(path), name_of(path)
     if text.lstrip().startswith("{"):
-        space = saved.read(args.space, args.max_memory, text)[0]
+        space = saved.read(path, request.max_memory, text)[0]
         if not isinstance(space, Space):
             raise InvalidInput(f"{source} holds no space; to go on with a saved learner, use --resume")
-        _check_engine(args, space, source)
+        _check_engine(request, space, source)
     else:
-        space = parse_space(text, source, engine=args.engine or "auto", max_memory=memory(args))
+        space = parse_space(text, source, engine=request.engine or "auto", max_memory=request.memory)
     if space.rule is None:
         raise InvalidInput(
             f"{source} has constraints but no rule to predict with. In SMT-LIB, add "
@@ -155,38 +154,36 @@ def _given_space(args: argparse.Namespace) -> Space:
     return space
 
 
-def _check_engine(args: argparse.Namespace, space: Space, source: str) -> None:
-    if args.engine not in (None, space._problem.engine):
+def _check_engine(request: Request, space: Space, source: str) -> None:
+    if request.engine not in (None, space._problem.engine):
         raise InvalidInput(f"{source} was saved with --engine {space._problem.engine}; leave --engine out")
 
 
-def _resumed(args: argparse.Namespace, label: str) -> tuple[Halving, TableSchema]:
-    learner, extra = saved.read(args.resume, args.max_memory)
+def _resumed(request: Request, path: str, label: str) -> tuple[Halving, TableSchema]:
+    learner, extra = saved.read(path, request.max_memory)
     if not isinstance(learner, Halving):
-        raise InvalidInput(
-            f"{args.resume} holds a {type(learner).__name__}, but --resume needs a Halving learner"
-        )
-    notes = (
-        _read_notes(extra["learn"], args.resume) if "learn" in extra else TableSchema(positive=args.positive)
+        raise InvalidInput(f"{path} holds a {type(learner).__name__}, but --resume needs a Halving learner")
+    schema = (
+        _read_schema(extra["learn"], path) if "learn" in extra else TableSchema(positive=request.positive)
     )
-    _check_engine(args, learner._start, args.resume)
+    _check_engine(request, learner._start, path)
     given = {
-        "--class": (args.named_class and str(named_class.parse(args.named_class)), notes.named_class),
-        "--label": (notes.label and label.casefold(), notes.label and notes.label.casefold()),
-        "--eager": (args.eager or None, learner._eager),
-        "--lies": (args.lies, learner._lies),
+        "--class": (request.named_class and str(named_class.parse(request.named_class)), schema.named_class),
+        "--label": (schema.label and label.casefold(), schema.label and schema.label.casefold()),
+        "--eager": (request.eager or None, learner._eager),
+        "--lies": (request.lies, learner._lies),
     }
-    if args.positive is not None:
-        key = category_key([args.positive, notes.positive or ""], ".")
-        same = notes.positive is not None and key(args.positive) == key(notes.positive)
-        given["--positive"] = (None if same else args.positive, notes.positive)
+    if request.positive is not None:
+        key = category_key([request.positive, schema.positive or ""], ".")
+        same = schema.positive is not None and key(request.positive) == key(schema.positive)
+        given["--positive"] = (None if same else request.positive, schema.positive)
     for option, (now, then) in given.items():
         if now is not None and now != then:
             was = f"with {option} {then}" if then else f"without {option}"
-            raise InvalidInput(f"{args.resume} was saved {was}, which a resumed run cannot change")
-    if args.space and not _same_terms(_given_space(args), learner._start):
-        raise InvalidInput(f"{args.resume} was not started from {args.space}; leave --space out to resume it")
-    return learner, notes
+            raise InvalidInput(f"{path} was saved {was}, which a resumed run cannot change")
+    if request.space and not _same_terms(_given_space(request, request.space), learner._start):
+        raise InvalidInput(f"{path} was not started from {request.space}; leave --space out to resume it")
+    return learner, schema
 
 
 def _same_terms(a: Space, b: Space) -> bool:
@@ -197,7 +194,7 @@ def _same_terms(a: Space, b: Space) -> bool:
     return identities(a) == identities(b)
 
 
-def _read_notes(data: Any, source: str) -> TableSchema:
+def _read_schema(data: Any, source: str) -> TableSchema:
     match data:
         case {
             "rounds": int(rounds),
@@ -218,21 +215,21 @@ def _read_notes(data: Any, source: str) -> TableSchema:
 
 
 def _label_reader(
-    args: argparse.Namespace, survey: Survey, label: int, variable: Any, notes: TableSchema
+    request: Request, survey: Survey, label: int, variable: Any, schema: TableSchema
 ) -> Meaning:
-    if notes.positive is None:
+    if schema.positive is None:
         return reader(survey, label, variable)
     if variable.kind != "bool":
         raise InvalidInput(
             "--positive needs a rule that answers true or false, and this one has other labels"
         )
-    read = positive_reader(survey, label, notes.positive, as_written=notes.label_as_written)
-    if not args.resume and survey.is_whole(label) and not any(map(read, survey.cells[label])):
+    read = positive_reader(survey, label, schema.positive, as_written=schema.label_as_written)
+    if not request.resume and survey.is_whole(label) and not any(map(read, survey.cells[label])):
         message = (
-            f"--positive: no row has the label {short_repr(notes.positive)}; "
+            f"--positive: no row has the label {short_repr(schema.positive)}; "
             f"the labels are {listed(sorted(survey.cells[label]))}"
         )
-        if not args.save:
+        if not request.save:
             raise InvalidInput(message)
         warnings.warn(message, stacklevel=2)  # a later table may have one
     return read
