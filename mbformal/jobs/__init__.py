@@ -1,1 +1,1 @@
-"""The jobs behind `mbformal learn` and `mbformal predict`, free of the command line."""
+"""What `learn` and `predict` do, apart from parsing and printing."""
