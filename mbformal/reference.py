@@ -1,7 +1,8 @@
 """Explicit learners over a list of callables, written to be read. Standard library only.
 
 This is the text that `mbformal prove` checks, so it keeps to the Python that the checker models.
-It validates nothing: hypotheses must be pure functions, and labels Booleans (except in `Plurality`).
+It validates nothing: hypotheses must be pure functions, and labels Booleans (except in `Plurality`
+and `Mixture`).
 """
 
 from collections.abc import Callable, Iterable
@@ -9,7 +10,16 @@ from fractions import Fraction
 from math import comb
 from typing import Any
 
-__all__ = ["Con", "EagerHalving", "Halving", "HalvingWithLies", "Plurality", "WeightedMajority"]
+__all__ = [
+    "Con",
+    "EagerHalving",
+    "Halving",
+    "HalvingWithLies",
+    "Mixture",
+    "Plurality",
+    "PriorHalving",
+    "WeightedMajority",
+]
 
 _Hypotheses = Iterable[Callable[[Any], Any]]
 
@@ -64,6 +74,77 @@ class Plurality(Halving):
     def predict_one(self, x: Any) -> Any:
         votes = [h(x) for h in self.alive]
         return min(set(votes), key=lambda label: (-votes.count(label), label is not True, label))
+
+
+class PriorHalving:
+    """Halving by weight: it errs at most log2(the total weight / the target's weight) times.
+
+    `weights[i]` belongs to `alive[i]`, and is a positive number. A tie goes to `True`.
+
+    >>> learner = PriorHalving([lambda x, t=t: x >= t for t in range(3)], [1, 1, 4])
+    >>> learner.predict_one(1)
+    False
+    >>> learner.learn_one(1, True)
+    >>> learner.mistakes, sum(learner.weights)
+    (1, Fraction(2, 1))
+    """
+
+    def __init__(self, hypotheses: _Hypotheses, weights: Iterable[Any]) -> None:
+        self.alive = list(hypotheses)
+        self.weights = [Fraction(w) for w in weights]
+        self.mistakes = 0
+
+    def predict_one(self, x: Any) -> bool:
+        yes = sum(w for h, w in zip(self.alive, self.weights, strict=True) if h(x))
+        return 2 * yes >= sum(self.weights)
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        if y != self.predict_one(x):
+            self.weights = [w for h, w in zip(self.alive, self.weights, strict=True) if h(x) == y]
+            self.alive = [h for h in self.alive if h(x) == y]
+            self.mistakes = self.mistakes + 1
+
+
+class Mixture:
+    """Weighted Halving over experts that give each label a chance, in exact fractions.
+
+    An expert has `predict_proba_one(x)`, a dictionary whose values add up to at most 1, and
+    `learn_one(x, y)`. Every round multiplies its weight, 1 by default, by its chance for the label.
+    So a mistake leaves at most half the weight. `labels` lists all labels; a tie goes to the first.
+
+    >>> class Coin:
+    ...     def __init__(self, heads): self.heads = Fraction(heads)
+    ...     def predict_proba_one(self, x): return {True: self.heads, False: 1 - self.heads}
+    ...     def learn_one(self, x, y): pass
+    >>> learner = Mixture([Coin("9/10"), Coin("1/5")])
+    >>> learner.learn_one(None, False)
+    >>> learner.mistakes, [str(weight) for weight in learner.weights], learner.predict_one(None)
+    (1, ['1/10', '4/5'], False)
+    """
+
+    def __init__(
+        self,
+        experts: Iterable[Any],
+        weights: Iterable[Any] | None = None,
+        labels: Iterable[Any] = (True, False),
+    ) -> None:
+        self.experts = list(experts)
+        self.weights = [Fraction(w) for w in ([1 for _ in self.experts] if weights is None else weights)]
+        self.labels = list(labels)
+        self.mistakes = 0
+
+    def predict_one(self, x: Any) -> Any:
+        return max(self.labels, key=lambda y: sum(self._weights_after(x, y)))
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        self.mistakes = self.mistakes + (y != self.predict_one(x))
+        self.weights = self._weights_after(x, y)
+        for expert in self.experts:
+            expert.learn_one(x, y)
+
+    def _weights_after(self, x: Any, y: Any) -> list[Fraction]:
+        chances = [Fraction(expert.predict_proba_one(x).get(y, 0)) for expert in self.experts]
+        return [w * chance for w, chance in zip(self.weights, chances, strict=True)]
 
 
 class Con:

@@ -11,7 +11,9 @@ import pytest
 
 from mbformal import reference
 
-LEARNERS = [getattr(reference, name) for name in reference.__all__ if name != "HalvingWithLies"]
+LEARNERS = [
+    getattr(reference, name) for name in ("Con", "EagerHalving", "Halving", "Plurality", "WeightedMajority")
+]
 
 
 def constants(*labels):
