@@ -1,1 +1,1 @@
-"""The learners for a table, which need no class: weighted votes over decision trees."""
+"""Learners for tables: weighted votes over decision trees, on NumPy and without Z3."""

@@ -1,0 +1,68 @@
+"""A weighted vote on the rows of a table, whose labels may come as it goes."""
+
+from abc import abstractmethod
+from typing import Any
+
+from mbformal.errors import LimitExceeded, short_repr
+from mbformal.learners.journal import Journal
+from mbformal.learners.trees.columns import MAX_LABELS, Columns, Floats, Label, read_labels
+from mbformal.learners.trees.part import Part, Vote
+from mbformal.learners.weighted_vote import WeightedVote
+
+
+class TableVote(WeightedVote):
+    """Holds the last vote, so that `learn_one` does not repeat the work of `predict_one`."""
+
+    def __init__(self, columns: Columns, labels: Any) -> None:
+        super().__init__()
+        self._columns = columns
+        self._labels = {} if labels is None else read_labels(labels)
+        self._last: tuple[bytes, Vote] | None = None
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The names of the columns."""
+        return self._columns.names
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The labels that were given, then the others in the order in which they came."""
+        return tuple(self._labels)
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        row, _ = self._columns.read(x)
+        if not self._labels:
+            return {}
+        return dict(zip(self._labels, self._vote(row).shares[0].tolist(), strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_last": None}
+
+    @property
+    @abstractmethod
+    def _voters(self) -> Part: ...
+
+    @abstractmethod
+    def _widen(self, journal: Journal) -> None:
+        """Make room for the label that was just added."""
+
+    def _vote(self, row: Floats) -> Vote:
+        key, last = row.tobytes(), self._last
+        if last is None or last[0] != key:
+            last = self._last = key, self._voters.vote(row)
+        return last[1]
+
+    def _hear(self, row: Floats, label: Label, journal: Journal) -> None:
+        """Reweigh by one example. A label that nobody knew is a mistake, and halves every weight first."""
+        if new := label not in self._labels:
+            if len(self._labels) == MAX_LABELS:
+                raise LimitExceeded(
+                    f"the label {short_repr(label)} is one more than the limit of {MAX_LABELS:,} labels"
+                )
+            journal.assign(self, _labels={**self._labels, label: len(self._labels)}, _last=None)
+            self._widen(journal)
+        shares, learn = self._vote(row)
+        journal.assign(self, _last=None)
+        at = self._labels[label]
+        learn(at, journal)
+        self._count(new or int(shares.argmax()) != at, float(shares[0, at]) / (1 + new), journal)

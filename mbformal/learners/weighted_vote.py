@@ -1,0 +1,65 @@
+"""Halving with real weights: what `Mixture`, `TreeMixture` and `TableLearner` share."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+from mbformal.learners.journal import Journal
+
+
+class WeightedVote(ABC):
+    """Predicts the label with the most weight, so that a mistake leaves at most half of it."""
+
+    def __init__(self) -> None:
+        self._rounds = 0
+        self._mistakes = 0
+        self._bits = 0.0
+
+    @property
+    def rounds(self) -> int:
+        """How many labels it has heard."""
+        return self._rounds
+
+    @property
+    def mistakes(self) -> int:
+        return self._mistakes
+
+    @property
+    def bits(self) -> float:
+        """Minus log₂ of the weight that is left. `mistakes` never passes it."""
+        return self._bits
+
+    @property
+    def mistake_bound(self) -> None:
+        """`None`: the bound depends on the labels to come, and is `bits`."""
+        return None
+
+    @abstractmethod
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """Each label's share of the weight. It is empty while no label is known."""
+
+    def predict_one(self, x: Any) -> Any:
+        """The first of the labels with the most weight, or `None` while no label is known."""
+        return heaviest(self.predict_proba_one(x))
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        """Hear that the label of `x` is `y`. If this fails or is interrupted, nothing has changed."""
+        Journal().run(self._learn, x, y)
+
+    @abstractmethod
+    def _learn(self, x: Any, y: Any, journal: Journal) -> None: ...
+
+    def _count(self, wrong: bool, left: float, journal: Journal) -> None:
+        """End a round that left this share of the weight."""
+        # A mistake leaves at most half. Rounding may hide that, so it is charged a whole bit at least,
+        # and since rounding a sum keeps its order, `mistakes <= bits` holds of the floats themselves.
+        bits = self._bits + max(float(wrong), -math.log2(left))
+        journal.assign(self, _rounds=self._rounds + 1, _mistakes=self._mistakes + wrong, _bits=bits)
+
+    def _summary(self, what: str) -> str:
+        record = f"{self._mistakes:,} mistakes in {self._rounds:,} rounds, {self._bits:,.1f} bits"
+        return f"<{type(self).__name__} of {what}: {record}>"
+
+
+def heaviest(shares: dict[Any, float]) -> Any:
+    return max(shares, key=shares.__getitem__, default=None)
