@@ -26,7 +26,7 @@ _NAMES = {
     "why": "space.explain",
     "littlestone_dimension": "theory.dimensions",
     "vc_dimension": "theory.dimensions",
-    "Learner": "learners.protocol",
+    "Learner": "protocol",
     "Halving": "learners.halving",
     "Con": "learners.con",
     "StandardOptimal": "learners.standard_optimal",
@@ -67,10 +67,10 @@ if TYPE_CHECKING:
     from mbformal.learners.elimination import Elimination
     from mbformal.learners.halving import Halving
     from mbformal.learners.perceptron import Perceptron
-    from mbformal.learners.protocol import Learner
     from mbformal.learners.standard_optimal import StandardOptimal
     from mbformal.learners.weighted_majority import WeightedMajority
     from mbformal.learners.winnow import Winnow
+    from mbformal.protocol import Learner
     from mbformal.saving.kinds import load, save
     from mbformal.space.explain import simplest, why
     from mbformal.space.hypothesis import Hypothesis

@@ -48,8 +48,10 @@ def short_repr(value: object) -> str:
     return text if len(text) <= 80 else text[:77] + "..."
 
 
-def whole_number(name: str, value: Any, least: int = 0) -> int:
+def whole_number(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
     """An argument as an `int` of at least `least`, or `InvalidInput` that names it."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
         raise InvalidInput(f"{name}={short_repr(value)} must be a whole number of at least {least}")
+    if most is not None and value > most:
+        raise InvalidInput(f"{name} must be from {least} to {most}, not {short_repr(value)}")
     return int(value)

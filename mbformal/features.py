@@ -118,7 +118,7 @@ def _feature(name: str, kind: Any) -> Feature:
     if kind is bool:
         return Feature(name, "bool", (True,))
     if isinstance(kind, Cuts):
-        return Feature(name, "cuts", kind._thresholds)
+        return Feature(name, "cuts", kind._thresholds)  # noqa: SLF001
     if isinstance(kind, str | bytes | type) or not isinstance(kind, Iterable):
         raise InvalidInput(
             f"feature {short_repr(name)} is declared as {short_repr(kind)}; "

@@ -4,10 +4,12 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
-from typing import Any
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 from mbformal.errors import LimitExceeded
+
+T = TypeVar("T")
 
 DEFAULT_MEMORY = 2 * 2**30
 MAX_BITS = 100_000
@@ -32,49 +34,18 @@ _turn = threading.RLock()
 class Budget:
     """What one call may spend. Budgets nest, and the tighter of each limit holds."""
 
-    __slots__ = (
-        "_lock",
-        "_token",
-        "_undo",
-        "cancelled",
-        "deadline",
-        "max_memory",
-        "solver_memory",
-        "timeout",
-    )
+    __slots__ = ("cancelled", "deadline", "max_memory", "solver_memory", "timeout", "undo")
 
-    def __init__(self, timeout: float | None = None, max_memory: int = DEFAULT_MEMORY) -> None:
-        self.timeout = timeout
-        self.max_memory = max_memory
-        self.deadline: float | None = None
+    def __init__(self, timeout: float | None, max_memory: int, outer: "Budget | None") -> None:
+        self.timeout, self.max_memory = timeout, max_memory
+        self.deadline = None if timeout is None else time.monotonic() + timeout
         self.cancelled = False
         self.solver_memory: int | None = None  # what Z3 held when this call first used it
-        self._undo: tuple[Callable[[], None], ...] = ()
-
-    def __enter__(self) -> "Budget":
-        if self.timeout is not None:
-            self.deadline = time.monotonic() + self.timeout
-        outer = _current.get()
+        self.undo: list[Callable[[], object]] = [] if outer is None else outer.undo
         if outer is not None:
-            self.max_memory = min(self.max_memory, outer.max_memory)
+            self.max_memory = min(max_memory, outer.max_memory)
             if outer.deadline is not None and (self.deadline is None or outer.deadline < self.deadline):
                 self.deadline, self.timeout = outer.deadline, outer.timeout
-        self._lock = _turn
-        self._lock.acquire()
-        self._token = _current.set(self)
-        return self
-
-    def __exit__(self, kind: Any, error: object, traceback: object) -> None:
-        self._lock.release()
-        _current.reset(self._token)
-        if kind is not None:
-            for undo in self._undo:
-                undo()
-            # Any call into Z3 can meet a solver's memory limit, or a Ctrl-C that ctypes then wraps.
-            if kind.__name__ == "ArgumentError" and "KeyboardInterrupt" in str(error):
-                raise KeyboardInterrupt from None
-            if kind.__name__ == "Z3Exception" and str(error).lstrip("b'").startswith(_Z3_MEMORY):
-                raise self.out_of_solver_memory() from None
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else self.deadline - time.monotonic()
@@ -91,13 +62,36 @@ class Budget:
         )
 
 
-budget = Budget
 _current: ContextVar[Budget | None] = ContextVar("mbformal budget", default=None)
+
+
+def within(timeout: float | None, max_memory: int, work: Callable[..., T], *args: Any) -> T:
+    """`work(*args)` under a budget.
+
+    It is no context manager because Ctrl-C can strike inside an `__exit__` written in Python. Here the
+    lock is released and the outer budget restored by C code, which it cannot.
+    """
+    outer, context = _current.get(), copy_context()
+    active = Budget(timeout, max_memory, outer)
+    context.run(_current.set, active)
+    with _turn:
+        try:
+            return context.run(work, *args)
+        except BaseException as error:
+            while outer is None and active.undo:
+                active.undo.pop()()
+            # Any call into Z3 can meet a solver's memory limit, or a Ctrl-C that ctypes then wraps.
+            kind = type(error).__name__
+            if kind == "ArgumentError" and "KeyboardInterrupt" in str(error):
+                raise KeyboardInterrupt from None
+            if kind == "Z3Exception" and str(error).lstrip("b'").startswith(_Z3_MEMORY):
+                raise active.out_of_solver_memory() from None
+            raise
 
 
 def current() -> Budget:
     """The budget of the call in progress; outside any, the default one."""
-    return _current.get() or Budget()
+    return _current.get() or Budget(None, DEFAULT_MEMORY, None)
 
 
 def check() -> None:
@@ -111,13 +105,9 @@ def check() -> None:
         raise active.out_of_time()
 
 
-def on_failure(undo: Callable[[], None]) -> None:
+def on_failure(undo: Callable[[], object]) -> None:
     """Run `undo` if the user's call, which has the outermost budget, ends in an error. Latest first."""
-    active = _current.get()
-    while active is not None and isinstance(outer := active._token.old_value, Budget):
-        active = outer
-    if active is not None:
-        active._undo = (undo, *active._undo)
+    current().undo.append(undo)
 
 
 def memory_limit(max_memory: int) -> str:

@@ -8,7 +8,7 @@ import z3
 from mbformal.errors import InvalidInput, Unrealizable
 from mbformal.game.run import run
 from mbformal.learners.halving import Halving
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of
 
 try:
     from river import base
@@ -54,16 +54,15 @@ class HalvingClassifier(base.Classifier):
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
         self.learner.learn_one(x, y)
-        self._labels[self.space._label(y)] = 0.0
+        label = core_of(self.space).label
+        self._labels[label.decode(label.encode(y))] = 0.0
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
         return self.learner.predict_one(x)
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         """Each label's share of the votes. A label seen before has a key even without a vote."""
-        votes = self.learner._votes(x)
-        total = sum(votes.values())
-        return self._labels | {label: count / total for label, count in votes.items()}
+        return self._labels | self.learner.predict_proba_one(x)
 
     @property
     def _multiclass(self) -> bool:

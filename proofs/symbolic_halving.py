@@ -12,17 +12,19 @@ from mbformal.proofs import halving
 from mbformal.proofs.halving import Draw, agreeing
 
 from mbformal import Halving  # the public name, so that the proof follows it wherever it points
+from mbformal.circuit.sorts import Variable
+from mbformal.engines.facts import Example
 from mbformal.prover.cases import Case
 from mbformal.prover.report import report
 from mbformal.prover.theorem import Proof, Theorem, theorem
-from mbformal.space.space import Space
-from mbformal.space.spec import SpaceSpec
+from mbformal.space.codec import Codec
+from mbformal.space.core import Core
 
 
 class Contract:
     """A space behaves as a list of hypotheses. For one `x` and `tie`, `majority` is one fixed label."""
 
-    STANDS_FOR = Space
+    STANDS_FOR = Core
 
     def __init__(self, hypotheses: Any, winner: Any, rules: "Rules") -> None:
         self._hypotheses, self._winner, self._rules = hypotheses, winner, rules
@@ -38,7 +40,8 @@ class Contract:
         assert agreeing(self._hypotheses, x, self._winner), "the space is empty"
         return self._winner
 
-    def given(self, x: Any, y: Any) -> "Contract":
+    def given(self, example: Any) -> "Contract":
+        x, y = example.instance, example.label
         return Contract(agreeing(self._hypotheses, x, y), y, self._rules)
 
 
@@ -60,25 +63,40 @@ class Rules:
     to validate a label and to limit the call. Either may raise, and neither changes a valid round.
     """
 
-    STANDS_FOR = Space
+    STANDS_FOR = Core
 
     def __init__(self, case: Case, several: bool) -> None:
         self.several, self.tie, self.same = several, case.token("tie"), case.same
-        self._problem = Limits(case.token("context"))
-
-    def _label(self, y: Any) -> Any:
-        assert y == y, "of all that a round has, only a label can be compared"
-        return y
+        self.spec, self.codec, self.label = Limits(), Codes(), Labels()
 
 
 class Limits:
-    STANDS_FOR = SpaceSpec
+    def run(self, work: Any, first: Any, second: Any = None) -> Any:
+        return work(first) if first.alone else work(first.instance, second)
 
-    def __init__(self, context: Any) -> None:
-        self._context = context
 
-    def budget(self) -> Any:
-        return self._context
+class Codes:
+    STANDS_FOR = Codec
+
+    def instance(self, x: Any) -> Any:
+        return Pair(x, None, False)
+
+    def example(self, x: Any, y: Any) -> Any:
+        return Pair(x, y, True)
+
+
+class Pair:
+    STANDS_FOR = Example
+
+    def __init__(self, x: Any, y: Any, alone: bool) -> None:
+        self.instance, self.label, self.alone = x, y, alone
+
+
+class Labels:
+    STANDS_FOR = Variable
+
+    def decode(self, code: Any) -> Any:
+        return code
 
 
 class OnContract(Halving):
@@ -87,13 +105,14 @@ class OnContract(Halving):
     STANDS_FOR = Halving
 
     def __init__(self, case: Case, space: Any, rules: Rules, eager: bool) -> None:
-        self._begin(space, rules.tie, eager, 0, case.integer("mistake_bound"))
+        self._start, self._tie, self._eager, self._state = rules, rules.tie, eager, (space, 0)  # type: ignore[assignment]
 
     @property
     def alive(self) -> Any:
         # `any_state` starts from such a pair, so the start and every round must end in one.
+        space: Any
         space, mistakes = self._state
-        assert space._rules.same((space, mistakes), (self.space, self.mistakes))
+        assert space._rules.same(mistakes, self.mistakes)
         return space._hypotheses
 
 
@@ -103,7 +122,7 @@ def any_state(several: bool, eager: bool | None = None) -> Draw:
         winner = case.label("majority(x, tie)")
         case.assume(all(len(agreeing(alive, x, winner)) >= len(agreeing(alive, x, y)) for y in case.labels()))
         learner = OnContract(case, rules, rules, case.flag("eager") if eager is None else eager)
-        learner._state = (Contract(alive, winner, rules), case.mistakes())
+        learner._state = (Contract(alive, winner, rules), case.mistakes())  # type: ignore[assignment]
         case.changing_only(learner, "_state")
         return learner
 

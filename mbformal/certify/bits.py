@@ -41,8 +41,7 @@ def in_turns(*turns: tuple[float, Callable[[], T]]) -> T:
     for share, attempt in turns[:-1]:
         left = active.seconds_left()
         try:
-            with limits.budget(share * (_ENDLESS if left is None else left), active.max_memory):
-                return attempt()
+            return limits.within(share * (_ENDLESS if left is None else left), active.max_memory, attempt)
         except LimitExceeded:
             limits.check()
     return turns[-1][1]()

@@ -9,9 +9,8 @@ from mbformal.certify.bits import in_turns
 from mbformal.certify.check import Certificate, certified_count
 from mbformal.certify.find import finders
 from mbformal.errors import LimitExceeded, decimal_string
-from mbformal.space.require import require_space
-from mbformal.space.space import Space
-from mbformal.space.spec import _seconds
+from mbformal.space.space import Space, core_of
+from mbformal.space.spec import seconds
 
 DEFAULT_SECONDS = 60.0
 
@@ -28,17 +27,19 @@ def verify(space: Space, *, timeout: Any = None) -> int:
     >>> mb.verify(mb.classes.conjunctions(30).given([True] * 30, True))
     1073741824
     """
-    require_space(space)
-    problem = space._problem
-    seconds = problem.timeout or DEFAULT_SECONDS if timeout is None else _seconds(timeout)
-    with limits.budget(seconds, problem.max_memory) as active:
+    spec = core_of(space).spec
+
+    def counts() -> tuple[int, int]:
         try:
-            claimed, certified = space.count(), _certified(space)
+            return space.count(), _certified(space)
         except LimitExceeded as error:
-            left = active.seconds_left()
-            late = left is not None and left < 0.05
+            active = limits.current()
+            late = (left := active.seconds_left()) is not None and left < 0.05
             cause = f"it took longer than timeout={active.timeout:g} seconds; raise that" if late else error
             raise LimitExceeded(f"the count is undecided, neither certified nor refuted: {cause}") from None
+
+    limit = spec.timeout or DEFAULT_SECONDS if timeout is None else seconds(timeout)
+    claimed, certified = limits.within(limit, spec.max_memory, counts)
     if certified != claimed:
         raise AssertionError(
             f"count() gives {decimal_string(claimed)}, but the certified count is {decimal_string(certified)}"

@@ -1,6 +1,5 @@
 """Certificates from the engines. Nothing here is trusted: a fault can only make a check fail."""
 
-import os
 from collections.abc import Callable, Sequence
 
 import z3
@@ -12,11 +11,12 @@ from mbformal.circuit.sorts import Variable
 from mbformal.circuit.translate import leaves, translate
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd import diagram as bdd
-from mbformal.engines.choose import Chooser
+from mbformal.engines.migration import run
 from mbformal.engines.protocol import Engine, Outgrown, Subset
+from mbformal.engines.stages import Stages
 from mbformal.engines.survivors import Survivors
 from mbformal.errors import LimitExceeded
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of
 
 MAX_LISTED = 10_000
 """Hypotheses that are listed where no other certificate could be found or checked."""
@@ -25,14 +25,14 @@ MAX_LISTED = 10_000
 def finders(space: Space, formula: z3.BoolRef) -> list[Callable[[], Certificate]]:
     """The ways to a certificate, best first. Each may raise `LimitExceeded`."""
     count = space.count()
-    held = space._survivors._held
+    held = core_of(space).survivors.held
     found: list[Callable[[], Certificate]] = []
     if held is not None and isinstance(engine := held[0], Affine):
         found.append(lambda: equations(engine, formula))
     if space.engine != "enumerate":
         found.append(lambda: diagram(space))
     if space.engine == "enumerate" or count <= MAX_LISTED:
-        found.append(lambda: Listing([hypothesis._row for hypothesis in space]))
+        found.append(lambda: Listing(list(core_of(space).rows())))
     return found
 
 
@@ -43,10 +43,9 @@ def _layout(params: Sequence[Variable], places: Sequence[tuple[Variable, int]]) 
 
 def diagram(space: Space) -> Diagram:
     """The diagram that holds the space, or else a new one built from its facts."""
-    held = space._survivors._held
-    if held is not None and not (isinstance(held[0], bdd.Diagram) and held[2] == os.getpid()):
-        held = None
-    return Survivors(Chooser(space._problem.task, "bdd"), space._survivors.history, held)._run(_exported)
+    held = core_of(space).survivors.held
+    held = held if held is not None and isinstance(held[0], bdd.Diagram) else None
+    return run([Survivors(Stages(core_of(space).spec.task, "bdd"), core_of(space).history, held)], _exported)
 
 
 def _exported(engine: Engine, root: Subset) -> Diagram:

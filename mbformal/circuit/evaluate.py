@@ -78,7 +78,7 @@ class Evaluator:
         evaluate = self.functions([root], self.small | sizes)[0][0]
         return by_gaps(evaluate, cuts) if cuts else evaluate
 
-    @building()
+    @building
     def functions(
         self, roots: Sequence[Node], small: Mapping[int, int] | None = None
     ) -> list[tuple[Callable[[Instance], Any], int]]:

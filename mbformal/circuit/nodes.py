@@ -11,11 +11,14 @@ constants each round, so they need no bound.
 
 import gc
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from mbformal.circuit.sorts import Variable
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 NO_INPUT = -1
 MANY_INPUTS = -2
@@ -39,16 +42,20 @@ class Node:
         self.reads: int = reads
 
 
-@contextmanager
-def building() -> Iterator[None]:
+def building(work: Callable[P, T]) -> Callable[P, T]:
     """Pauses Python's cycle collector, which would spend half of a build rescanning its objects."""
-    paused = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if paused:
-            gc.enable()
+
+    @wraps(work)
+    def paused(*args: P.args, **keywords: P.kwargs) -> T:
+        enabled = gc.isenabled()
+        try:
+            gc.disable()
+            return work(*args, **keywords)
+        finally:
+            if enabled:
+                gc.enable()
+
+    return paused
 
 
 def gate(op: str, *args: Node, data: Any = None) -> Node:

@@ -66,7 +66,8 @@ def find_ranges(
         if low is None or high is None:
             solver = solver if solver is not None else solver_for(*facts)
             try:
-                low, high = _solved(solver, variable, low, high, _SECONDS if required else _SECONDS / 10)
+                seconds, memory = _SECONDS if required else _SECONDS / 10, limits.current().max_memory
+                low, high = limits.within(seconds, memory, _solved, solver, variable, low, high)
             except LimitExceeded as error:
                 limits.check()
                 if required:
@@ -83,17 +84,16 @@ def find_ranges(
 
 
 def _solved(
-    solver: z3.Solver, variable: Variable, low: int | None, high: int | None, seconds: float
+    solver: z3.Solver, variable: Variable, low: int | None, high: int | None
 ) -> tuple[int | None, int | None]:
-    with limits.budget(seconds, limits.current().max_memory):
-        if not satisfiable(solver):
-            return 0, 0
-        value = variable.read(solver.model().eval(variable.term, model_completion=True))
-        if high is None:
-            high = _furthest(solver, variable.term, value)
-        if low is None and high is not None:
-            below = _furthest(solver, -variable.term, -value)
-            low = None if below is None else -below
+    if not satisfiable(solver):
+        return 0, 0
+    value = variable.read(solver.model().eval(variable.term, model_completion=True))
+    if high is None:
+        high = _furthest(solver, variable.term, value)
+    if low is None and high is not None:
+        below = _furthest(solver, -variable.term, -value)
+        low = None if below is None else -below
     return low, high
 
 
@@ -141,9 +141,8 @@ def check_divisions(circuit: Circuit, role: str, *facts: z3.BoolRef) -> None:
         return
     total = totalised(circuit)
     try:
-        with limits.budget(_SECONDS, limits.current().max_memory):
-            solver = solver_for(*facts, circuit.term != total)
-            matters = satisfiable(solver)
+        solver = solver_for(*facts, circuit.term != total)
+        matters = limits.within(_SECONDS, limits.current().max_memory, satisfiable, solver)
     except LimitExceeded as error:
         limits.check()
         raise LimitExceeded(

@@ -23,7 +23,7 @@ def satisfiable(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
         left = active.seconds_left()
         milliseconds = _NO_TIMEOUT if left is None else int(min(max(left, 0) * 1000 + 1, _NO_TIMEOUT))
         solver.set("timeout", milliseconds, "max_memory", megabytes)
-        solver._mbformal_limits = (active.deadline, megabytes)
+        solver._mbformal_limits = (active.deadline, megabytes)  # noqa: SLF001
     try:
         context = solver.ctx.ref()
         verdict = z3.Z3_solver_check_assumptions(context, solver.solver, len(assumptions), asts(assumptions))
@@ -81,7 +81,7 @@ def substituted(term: z3.ExprRef, old: Sequence[z3.ExprRef], new: Sequence[z3.Ex
     if not old:
         return term
     made = z3.Z3_substitute(term.ctx.ref(), term.as_ast(), len(old), asts(old), asts(new))
-    return z3.z3._to_expr_ref(made, term.ctx)
+    return z3.z3._to_expr_ref(made, term.ctx)  # noqa: SLF001
 
 
 def models(solver: z3.Solver, terms: Sequence[z3.ExprRef]) -> Iterator[tuple[z3.ModelRef, list[z3.ExprRef]]]:

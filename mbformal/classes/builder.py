@@ -15,7 +15,7 @@ from mbformal.classes.description import Description, prefix_for
 from mbformal.classes.literals import Literal
 from mbformal.errors import InvalidInput, decimal_string
 from mbformal.features import Feature, within_limit
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of
 
 
 class Options(TypedDict, total=False):
@@ -78,7 +78,9 @@ def finish(description: Description, params: Sequence[Any], options: Options, **
     """The space of a named class."""
     for name in options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"{name}= is not an option of this class")
-    return Space(params, **terms, **options)._described(description)
+    space = Space(params, **terms, **options)
+    core_of(space).spec.description = description
+    return space
 
 
 class Builder:

@@ -7,7 +7,8 @@ from mbformal.cli.output import remark
 from mbformal.cli.progress import Progress
 from mbformal.errors import decimal_string
 from mbformal.formats.constraints import read_space
-from mbformal.limits import budget
+from mbformal.limits import within
+from mbformal.space.space import Space
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with Progress("reading") as progress, budget(args.timeout, memory(args)):
+    def counted() -> tuple[Space, int]:
         space = read_space(args.file, engine=args.engine or "auto", max_memory=memory(args))
         progress.text = "counting"
-        count = space.count()
+        return space, space.count()
+
+    with Progress("reading") as progress:
+        space, count = within(args.timeout, memory(args), counted)
     print(decimal_string(count))
     remark(f"engine: {space.engine}")
     return 0

@@ -14,7 +14,8 @@ from mbformal.files.atomic import check_writable
 from mbformal.jobs import learn, named_class
 from mbformal.jobs.request import Request
 from mbformal.jobs.session import Session, prepare, save
-from mbformal.limits import budget
+from mbformal.limits import within
+from mbformal.protocol import settings_of
 from mbformal.saving.kinds import check_intact
 from mbformal.tables.table import DELIMITERS, open_table
 
@@ -77,7 +78,8 @@ def run(args: argparse.Namespace) -> int:
         raise InvalidInput("say what to learn with --class, --space or --resume (see mbformal learn --help)")
     request = Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
     layout: dict[str, Any] = {"header": not args.no_header, "delimiter": DELIMITERS.get(args.delimiter)}
-    with Progress("reading") as progress, budget(args.timeout, memory(args)):
+
+    def job() -> tuple[Session, Any, int, dict[str, Any]]:
         _check_outputs(args)
         with open_table(args.data, known=args.label, **layout) as table:
             session = prepare(request, table)
@@ -92,7 +94,10 @@ def run(args: argparse.Namespace) -> int:
             if args.save:
                 save(session, args.save)
             progress.text = "choosing a rule"
-            result = learn.result(session)
+            return session, trace, earlier, learn.result(session)
+
+    with Progress("reading") as progress:
+        session, trace, earlier, result = within(args.timeout, memory(args), job)
     if args.plot:
         picture.draw(trace, args.plot, earlier)
     _report(session, result, as_json=args.json)
@@ -137,6 +142,9 @@ def _report(session: Session, result: dict[str, Any], *, as_json: bool) -> None:
         "rule": result["rule"],
         "rule errors": f"{result['rule_errors']:,} of {session.examples.rows:,} rows",
     }
-    if result["rule_errors"] > session.learner._lies and not session.learner._eager:
+    if (
+        result["rule_errors"] > settings_of(session.learner)["lies"]
+        and not settings_of(session.learner)["eager"]
+    ):
         outcome["rule errors"] += " (without --eager, rows that the vote got right remove no rule)"
     print(output.table(setting | outcome))

@@ -7,14 +7,9 @@ from typing import Any
 from mbformal.certify.count import verify
 from mbformal.cli.progress import Progress
 from mbformal.errors import InvalidInput, Unrealizable, decimal_string
-from mbformal.inquiry.inquiry import Inquiry
-from mbformal.learners.con import Con
-from mbformal.learners.halving import Halving
-from mbformal.learners.standard_optimal import StandardOptimal
-from mbformal.learners.weighted_majority import WeightedMajority
+from mbformal.protocol import Inside, inside
 from mbformal.saving.kinds import load
-from mbformal.saving.learners import heard
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of, space_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,29 +41,31 @@ def _verified(saved: Any, timeout: float | None) -> str:
     if isinstance(saved, Space):
         certified("count", saved)
         return "the count is certified"
-    certified_start = certified("start", saved._start)
-    if isinstance(saved, Inquiry):
-        for number, space in enumerate(_after_answers(saved), 1):
-            certified(f"answer {number}", space)
-        return "the count after each answer is certified"
-    if isinstance(saved, Con):
-        # Its draws in the rounds that it got right were not saved, so its predictions cannot be replayed.
-        for number, space in enumerate(_after_facts(saved), 1):
-            certified(f"{'example' if saved._eager else 'mistake'} {number}", space)
+    view = inside(saved)
+    assert view is not None
+    at = view.settings["space"]
+    before, start = certified("start", at), core_of(at)
+    examples = list(map(start.codec.decoded, view.progress["examples"]))
+    if not view.replays:
+        inquiry = hasattr(saved, "tell")
+        word = "answer" if inquiry else "example" if view.settings["eager"] else "mistake"
+        for number, space in enumerate(_after_each(saved, view, examples), 1):
+            certified(f"{word} {number}", space)
+        if inquiry:
+            return "the count after each answer is certified"
         return "the count after each change is certified; Con's random predictions are not replayed"
 
-    learner, before, at = _fresh(saved), certified_start, saved._start
-    halves = isinstance(saved, Halving) and not saved._lies
-    for x, y in map(saved._start._decoded, heard(saved._start, saved._state[0])):
+    learner, halves = type(saved)(**view.settings), view.halves
+    for x, y in examples:
         mistakes, space = learner.mistakes, learner.space
         learner.learn_one(x, y)
         if learner.mistakes == mistakes:
-            _require(not saved._conservative, f"the replay predicts saved mistake {mistakes + 1} correctly")
+            _require(not view.conservative, f"the replay predicts saved mistake {mistakes + 1} correctly")
             continue
         if halves and space is not at:  # an eager learner has shrunk since
             before = verify(space, timeout=timeout)
         at = learner.space
-        if isinstance(saved, WeightedMajority):
+        if "beta" in view.settings:
             for errors, layer in enumerate(learner.layers):
                 certified(f"mistake {learner.mistakes}, layer {errors}", layer)
             continue
@@ -86,26 +83,16 @@ def _verified(saved: Any, timeout: float | None) -> str:
     return f"{saved.mistakes} mistake{'s' * (saved.mistakes != 1)} replayed{bound}; {each}"
 
 
-def _fresh(saved: Any) -> Any:
-    if isinstance(saved, Halving):
-        return Halving(saved._start, tie=saved._tie, eager=saved._eager, lies=saved._lies)
-    if isinstance(saved, WeightedMajority):
-        return WeightedMajority(saved._start, beta=saved._beta)
-    return StandardOptimal(saved._start)
-
-
-def _after_answers(saved: Inquiry) -> Iterator[Space]:
-    inquiry = Inquiry(saved._start, lies=saved._lies, seed=0)
-    for answer in saved._state[1]:
-        inquiry._accepts(answer)
-        yield inquiry.space
-
-
-def _after_facts(saved: Con) -> Iterator[Space]:
-    space = saved._start
-    for fact in saved.space._facts()[len(space._facts()) :]:
-        space = space._with(fact)
-        yield space
+def _after_each(saved: Any, view: Inside, examples: list[Any]) -> Iterator[Space]:
+    if hasattr(saved, "tell"):
+        inquiry = type(saved)(**view.settings)
+        for x, y in examples:
+            inquiry.tell(x, y)
+            yield inquiry.space
+    else:
+        core = core_of(view.settings["space"])
+        for fact in core_of(saved.space).facts()[len(core.facts()) :]:
+            yield space_of(core := core.spec.run(core.given, fact))
 
 
 def _require(holds: bool, otherwise: str) -> None:

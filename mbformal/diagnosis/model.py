@@ -7,7 +7,7 @@ from functools import cached_property
 import z3
 
 from mbformal.circuit.solver import conjunction, disjunction
-from mbformal.space.hypothesis import Hypothesis
+from mbformal.space.hypothesis import Hypothesis, parts_of
 from mbformal.space.space import Space
 
 # A rule is the positions of some options, in order. It says: with those set as in the failing
@@ -62,7 +62,7 @@ class Options:
 
     def rule(self, hypothesis: Hypothesis) -> Rule:
         """The rule that a hypothesis of `space` stands for."""
-        return tuple(position for position, suspect in enumerate(hypothesis._row) if suspect)
+        return tuple(position for position, suspect in enumerate(parts_of(hypothesis)[1]) if suspect)
 
     def instance(self, changed: Iterable[int]) -> tuple[int, ...]:
         """The instance of `space` that differs from the failing configuration at these positions."""

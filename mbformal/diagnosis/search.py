@@ -79,7 +79,7 @@ class Diagnosis:
         if not self._agreed:
             if probe := self._probe(allowed):
                 return probe
-            if (question := self._inquiry._question(allowed)) is not None:
+            if (question := self._inquiry._start.spec.run(self._inquiry._question, allowed)) is not None:
                 return Trial(
                     self._leap(question, allowed) or self._widened(_changed(question)), Purpose.SEARCH
                 )

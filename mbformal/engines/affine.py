@@ -10,7 +10,7 @@ from typing import Any
 from mbformal.circuit.order import Order
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra, Bit
-from mbformal.engines.bdd.boolean import BooleanEngine
+from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.facts import Constraint, Example
 from mbformal.engines.protocol import CompiledSpace, Outgrown, Subset, row_from_bits
 

@@ -8,7 +8,7 @@ import z3
 from mbformal import limits
 from mbformal.circuit.solver import conjunction, models, satisfiable, solver_for, substituted
 from mbformal.circuit.sorts import Code, Instance, Row, Variable
-from mbformal.engines.bdd.boolean import too_many_labels
+from mbformal.engines.boolean import too_many_labels
 from mbformal.engines.facts import Constraint, Example
 from mbformal.engines.protocol import CompiledSpace, Engine
 from mbformal.errors import InvalidInput, LimitExceeded

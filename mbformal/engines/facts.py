@@ -40,3 +40,14 @@ class Errors:
 
 
 Fact = Example | Constraint | Errors
+History = tuple[Fact, "History"] | None
+"""The newest fact and those before it, shared between a space and all that come from it."""
+
+
+def facts_of(history: History) -> list[Fact]:
+    """Oldest first."""
+    found = []
+    while history is not None:
+        fact, history = history
+        found.append(fact)
+    return found[::-1]

@@ -1,9 +1,11 @@
 """What every engine is given, and what it must do."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from mbformal import limits
 from mbformal.circuit.nodes import variables
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.translate import Circuit
@@ -50,10 +52,11 @@ class Engine:
     """Exact operations on sets of hypotheses. Each runs inside `guarded`."""
 
     name: str
+    stage = -1  # its position in `STAGES`
     has_shortcut = False  # whether `leader` is worth a call
 
     def __init__(self, task: CompiledSpace) -> None:
-        self.task = task
+        self.task, self.pid = task, os.getpid()
 
     def start(self) -> Subset:
         """The hypotheses that satisfy `where`."""
@@ -72,6 +75,17 @@ class Engine:
     def without(self, a: Subset, b: Subset) -> Subset:
         raise NotImplementedError
 
+    def shifted(self, layers: Sequence[Subset], example: Example, most: int | None) -> list[Subset]:
+        """Sets by number of errors, after one more example. None is kept past `most` errors."""
+        moved: list[Subset] = []
+        for errors, layer in enumerate(layers):
+            limits.check()
+            right = self.answering(layer, example)
+            moved[errors:] = [self.union(right, moved[errors]) if errors else right]
+            if errors != most:
+                moved.append(self.without(layer, right))
+        return moved
+
     def count(self, subset: Subset) -> int:
         raise NotImplementedError
 
@@ -89,9 +103,9 @@ class Engine:
 
     # The rest only saves time or keeps limits.
 
-    def guarded(self, work: Callable[[], T]) -> T:
-        """Run the engine's operations so that limits and Ctrl-C take effect."""
-        return work()
+    def guarded(self, work: Callable[..., T], *args: Any) -> T:
+        """`work(self, *args)`, run so that limits and Ctrl-C take effect."""
+        return work(self, *args)
 
     def leader(self, subset: Subset, instance: Instance) -> int | None:
         """A label that more than half give, if that can be shown more cheaply than by `votes`."""

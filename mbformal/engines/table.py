@@ -9,7 +9,7 @@ from oxidd.bcdd import BCDDFunction
 from mbformal import limits
 from mbformal.circuit.evaluate import bit_sets
 from mbformal.circuit.sorts import Row, Variable
-from mbformal.engines.bdd.boolean import BooleanEngine
+from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.protocol import CompiledSpace, Engine, Subset, row_from_bits
 
 _MAX_ROWS = 2**21

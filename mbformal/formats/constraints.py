@@ -11,7 +11,7 @@ from mbformal.errors import InvalidInput
 from mbformal.files.text import Path, name_of, read_text
 from mbformal.formats.dimacs import Dimacs, parse_dimacs
 from mbformal.formats.smtlib import parse_smtlib
-from mbformal.limits import DEFAULT_MEMORY, budget, check
+from mbformal.limits import DEFAULT_MEMORY, check, within
 from mbformal.space.space import Space
 
 
@@ -30,10 +30,8 @@ def read_space(
     ...     read_space(path).count()
     6
     """
-    with budget(timeout, max_memory):
-        return parse_space(
-            read_text(path), name_of(path), engine=engine, timeout=timeout, max_memory=max_memory
-        )
+    options = {"engine": engine, "timeout": timeout, "max_memory": max_memory}
+    return within(timeout, max_memory, lambda: parse_space(read_text(path), name_of(path), **options))
 
 
 def parse_space(text: str, source: str, **options: Any) -> Space:

@@ -10,7 +10,7 @@ from typing import Any
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.game.black_box import States, copied
 from mbformal.game.run import run
-from mbformal.learners.protocol import Learner
+from mbformal.protocol import Learner, inside
 from mbformal.theory.numbers import between_0_and_1, ln
 
 
@@ -52,7 +52,7 @@ def longest_survivor(
     for attribute in ("mistake_bound", "mistakes"):
         if getattr(learner, attribute, None) is None:
             raise InvalidInput(f"this {name} has no {attribute}, and the guarantee needs it")
-    if not getattr(learner, "_conservative", True):
+    if (view := inside(learner, inherited=True)) and not view.conservative:
         raise _changes(learner)
     if not isinstance(stream, Iterable):
         raise InvalidInput(f"stream={short_repr(stream)} must be an iterable of (x, y)")

@@ -1,6 +1,6 @@
 """Any learner, seen from outside: copied to try a round, and compared by what it holds."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from copy import deepcopy
 from decimal import Decimal
 from enum import Enum
@@ -12,9 +12,10 @@ import z3
 
 from mbformal.errors import InvalidInput, Unrealizable
 from mbformal.game.unread import Unordered, WriteOnly, with_stand_ins
+from mbformal.space.core import Core
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.layers import Layers
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of
 
 T = TypeVar("T")
 _PLAIN = {type(None), bool, int, str, bytes, range, Fraction, Decimal, object}
@@ -57,9 +58,11 @@ class States:
         if kind is tuple:
             return kind, *(self._key(part, seen) for part in thing)
         if kind is Space:
+            return kind, self._space(core_of(thing))
+        if kind is Core:
             return kind, self._space(thing)
         if kind is Layers:
-            return kind, thing.most, *map(self._space, thing.spaces)
+            return kind, thing.most, *map(self._space, thing.cores)
         if isinstance(thing, z3.AstRef):
             self._kept[thing.get_id()] = thing
             return kind, thing.get_id()
@@ -78,13 +81,13 @@ class States:
             raise InvalidInput(f"cannot tell what the learner's {kind.__name__} holds: {error}") from error
         return self._key(tuple(tuple(part) if isinstance(part, Iterator) else part for part in recipe), seen)
 
-    def _space(self, space: Space) -> int:
-        problem, domain = space._problem, space.domain
-        facts = space._facts()
-        self._kept.update({id(problem): problem, domain.get_id(): domain})
-        history = id(problem), domain.get_id(), frozenset(facts)
+    def _space(self, core: Core) -> int:
+        spec, domain = core.spec, core.codec.domain
+        facts = core.facts()
+        self._kept.update({id(spec): spec, domain.get_id(): domain})
+        history = id(spec), domain.get_id(), frozenset(facts)
         if history not in self._histories:
-            content = (*history[:2], frozenset(space)) if space.count() <= _LISTED else history
+            content = (*history[:2], frozenset(core.rows())) if core.count() <= _LISTED else history
             self._histories[history] = self._spaces.setdefault(content, len(self._spaces))
         return self._histories[history]
 
@@ -94,10 +97,12 @@ class Outside:
 
     start = 0
 
-    def __init__(self, learner: Any, instances: Sequence[dict[str, Any]], read: set[str]) -> None:
+    def __init__(
+        self, learner: Any, instances: Sequence[dict[str, Any]], decode: Callable[[int], Any], read: set[str]
+    ) -> None:
         """`answer` raises `Read` if the learner turns out to depend on an attribute not in `read`."""
         self._learners = [with_stand_ins(learner, read, copied)]
-        self._instances = instances
+        self._instances, self._decode = instances, decode
         self._states = States()
         self._numbers = {self._states.key(self._learners[0]): 0}
         self._answers: dict[tuple[int, int, Any], tuple[bool, int | None]] = {}
@@ -105,7 +110,9 @@ class Outside:
 
     def answer(self, state: int, instance: int, label: Any) -> tuple[bool, int | None]:
         if (state, instance, label) not in self._answers:
-            self._answers[state, instance, label] = self._play(state, self._instances[instance], label)
+            self._answers[state, instance, label] = self._play(
+                state, self._instances[instance], self._decode(label)
+            )
         return self._answers[state, instance, label]
 
     def most(self, state: int) -> None:

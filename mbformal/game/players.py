@@ -1,188 +1,182 @@
-"""The library's learners as machines with small states, for the adversary's search."""
+"""The library's learners as machines with small states, for the adversary's search.
 
-from collections.abc import Callable, Sequence
-from copy import copy
+Each function plays one kind of learner in an arena. It gives `None` where the targets' labels are of
+another sort, which is for the learner itself to judge.
+"""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from mbformal.learners import lies
-from mbformal.learners.elimination import Elimination
-from mbformal.learners.halving import Halving
-from mbformal.learners.perceptron import Perceptron, read_vector
-from mbformal.learners.standard_optimal import Solved
-from mbformal.learners.weighted_majority import WeightedMajority, heaviest, powers
-from mbformal.learners.winnow import Winnow
-from mbformal.space.listing import Listing
+from mbformal.errors import InvalidInput, LimitExceeded
+from mbformal.game.arena import Arena, Column, Forced
+from mbformal.space.core import Core
+from mbformal.space.layers import Layers
+from mbformal.theory.dimensions import Solved
 
-Column = dict[Any, int]
+MAX_STREAM = 10**6
 
 
-class Shrinking:
-    """A learner whose state is its set of survivors."""
+class Machine(NamedTuple):
+    """A `Player` made of functions."""
 
-    memory = 0
-
-    def __init__(
-        self,
-        start: int,
-        columns: list[Column],
-        errs: Callable[[int, Column, Any], bool],
-        bound: Callable[[int], int] | None,
-        eager: bool,
-    ) -> None:
-        self.start, self.columns, self._errs, self._bound, self._eager = start, columns, errs, bound, eager
-
-    def answer(self, state: int, instance: int, label: Any) -> tuple[bool, int | None]:
-        column = self.columns[instance]
-        left = state & column.get(label, 0)
-        wrong = left != state and self._errs(state, column, label)
-        return wrong, (left or None) if wrong or self._eager else state
-
-    def most(self, state: int) -> int | None:
-        return None if self._bound is None else self._bound(state)
+    start: Hashable
+    answer: Callable[[Any, int, int], tuple[bool, Any]]
+    most: Callable[[Any], int | None] = lambda state: None
+    memory: int = 0
 
 
-def halving(learner: Halving, listing: Listing, safe: bool) -> Shrinking:
+def explicit(
+    read: Callable[[Any], Any], start: Hashable, played: Callable[..., Any], arena: Arena
+) -> Forced | None:
+    """A learner of Booleans whose round is `played(state, read(x), label)`."""
+    if arena.core.label.kind != "bool":
+        return None
+    instances = list(map(read, arena.instances))
+    return arena.longest(Machine(start, lambda state, i, label: played(state, instances[i], bool(label))))
+
+
+def _shrinking(
+    arena: Arena,
+    start: int,
+    columns: list[Column],
+    errs: Callable[[int, Column, int], bool],
+    bound: Callable[[int], int],
+    eager: bool = True,
+) -> Forced:
+    """A learner whose state is its set of survivors. Its bound holds if no stream can leave that empty."""
+
+    def answer(state: int, instance: int, label: int) -> tuple[bool, int | None]:
+        left = state & columns[instance].get(label, 0)
+        wrong = left != state and errs(state, columns[instance], label)
+        return wrong, (left or None) if wrong or eager else state
+
+    safe = not arena.lies and all(arena.twins(columns, start))
+    return arena.longest(Machine(start, answer, bound if safe else lambda state: None), columns)
+
+
+def halving(alive: Any, tie: int | None, eager: bool, allowed: int, arena: Arena) -> Forced | None:
+    if not arena.suits(alive.within, allowed):
+        return None
+    if len(alive.cores) > 1:
+        return _layered(
+            arena, alive.layers, lambda errors, made, _: alive.weight(errors, made), eager, tie, allowed
+        )
+    listing = arena.listed(alive)
     weight = int.bit_count if max(listing.weights) == 1 else listing.weight
 
-    def errs(state: int, column: Column, label: Any) -> bool:
+    def errs(state: int, column: Column, label: int) -> bool:
         votes = {y: weight(state & voters) for y, voters in column.items()}
         mine, most = votes.pop(label, 0), max(votes.values(), default=0)
-        return mine < most or (
-            mine == most and label != heaviest(learner.space, votes | {label: mine}, learner._tie)
-        )
+        return mine < most or (mine == most and label != alive.heaviest(votes | {label: mine}, tie))
 
     def bound(state: int) -> int:
         return min(weight(state).bit_length(), state.bit_count()) - 1
 
-    return Shrinking(listing.everything, listing.columns, errs, bound if safe else None, learner._eager)
+    return _shrinking(arena, listing.everything, listing.columns, errs, bound, eager)
 
 
-def eager_con(listing: Listing) -> Shrinking:
-    """A round is a mistake if any draw makes it one."""
-    columns = {tuple(column.values()) for column in listing.columns}
-
-    def bound(state: int) -> int:
-        # Each mistake removes a function, and settles an instance for good.
-        open_ = sum(all(state & voters != state for voters in column) for column in columns)
-        return min(open_, state.bit_count() - 1)
-
-    return Shrinking(listing.everything, listing.columns, lambda *_: True, bound, True)
-
-
-def optimal(solved: Solved, alive: int, columns: list[Column], safe: bool) -> Shrinking:
-    def errs(state: int, column: Column, label: Any) -> bool:
+def optimal(alive: Core, solved: Solved, allowed: int, arena: Arena) -> Forced | None:
+    def errs(state: int, column: Column, label: int) -> bool:
         return solved.best(state, column) != label
 
-    return Shrinking(alive, columns, errs, solved.trees.depth if safe else None, True)
+    if not arena.suits(alive, allowed):
+        return None
+    columns = [solved.columns[alive.codec.instance(x)] for x in arena.instances]
+    return _shrinking(arena, solved.within(alive), columns, errs, solved.trees.depth)
 
 
-class Layered:
-    """Halving with lies, or Weighted Majority. The state is the layers and, for Halving, its mistakes."""
-
-    memory = 0
-
-    def __init__(self, learner: Halving | WeightedMajority, listings: Sequence[Listing]) -> None:
-        self._learner = learner
-        self.safe = False  # whether every stream keeps to the premise of Halving's bound
-        # The layers' functions are put side by side in one bit set.
-        offsets = list(accumulate((len(listing.weights) for listing in listings), initial=0))
-        self._blocks = [
-            (listing, offset) for listing, offset in zip(listings, offsets, strict=False) if listing.weights
+def con(alive: Core, eager: bool, allowed: int, arena: Arena) -> Forced:
+    """A round is a mistake if any draw makes it one."""
+    suits, own = arena.suits(alive, allowed), arena.listed(alive)
+    if not suits:  # the same labels may have other codes
+        codes = {arena.core.label.decode(code): code for column in arena.targets.columns for code in column}
+        own.columns = [
+            {codes.get(alive.label.decode(code), (code,)): voters for code, voters in column.items()}  # type: ignore[arg-type]
+            for column in own.columns
         ]
-        self.columns: list[Column] = [{} for _ in listings[0].columns]
-        for listing, offset in self._blocks:
-            for merged, column in zip(self.columns, listing.columns, strict=True):
-                for label, voters in column.items():
-                    merged[label] = merged.get(label, 0) | voters << offset
-        layers = tuple(
-            listing.everything << offset for listing, offset in zip(listings, offsets, strict=False)
-        )
-        self.start = layers, learner.mistakes if isinstance(learner, Halving) else 0
-        self._last: tuple[Any, Any] = None, None
+    twins = arena.twins(own.columns, own.everything)
+    if arena.lies or not all(twins):
+        raise InvalidInput("Con can be left with no hypothesis by lies, or by a target outside its space")
+    if eager:
+        splits = {tuple(column.values()) for column in own.columns}
 
-    def answer(self, state: tuple[tuple[int, ...], int], instance: int, label: Any) -> tuple[bool, Any]:
-        learner, (layers, mistakes), column = self._learner, state, self.columns[instance]
-        if self._last[0] != (state, instance):
-            self._last = (state, instance), self._predict(layers, mistakes, column)
-        wrong = self._last[1] != label
-        if learner._conservative and not wrong:
+        def bound(state: int) -> int:
+            # Each mistake removes a function, and settles an instance for good.
+            open_ = sum(all(state & voters != state for voters in split) for split in splits)
+            return min(open_, state.bit_count() - 1)
+
+        return _shrinking(arena, own.everything, own.columns, lambda *_: True, bound)
+    # Every hypothesis that differs from the target can be drawn, and shown up, in turn.
+    target = min(twins, key=lambda twin: own.weights[twin.bit_length() - 1])
+    most = sum(own.weights) - own.weight(target)
+    most = most if arena.max_rounds is None else min(most, arena.max_rounds)
+    arena.search.lower = arena.search.upper = most
+    if most > MAX_STREAM:
+        raise LimitExceeded(f"its stream has over {MAX_STREAM:,} rounds, the limit")
+    rounds: list[tuple[int, int]] = []
+    left = own.everything
+    for i, column in enumerate(own.columns):
+        label = next(y for y, voters in column.items() if voters & target)
+        rounds += [(i, label)] * min(own.weight(left & ~column[label]), most - len(rounds))
+        left &= column[label]
+    return Forced(most, rounds)
+
+
+def weighted(layers: Layers, weight: Callable[[int, int], int], eager: bool, arena: Arena) -> Forced | None:
+    return (
+        _layered(arena, layers, lambda errors, _, most: weight(errors, most), eager)
+        if arena.suits(layers.start)
+        else None
+    )
+
+
+def _layered(
+    arena: Arena,
+    start: Layers,
+    weight: Callable[[int, int, int], int],
+    eager: bool,
+    tie: int | None = None,
+    allowed: int | None = None,
+) -> Forced:
+    """A vote of layers, in which a hypothesis has `weight(errors, mistakes made, most errors)`."""
+    # The layers' functions are put side by side in one bit set.
+    listings = list(map(arena.listed, start.cores))
+    blocks = list(zip(listings, accumulate((len(one.weights) for one in listings), initial=0), strict=False))
+    first = tuple(listing.everything << offset for listing, offset in blocks)
+    blocks = [(listing, offset) for listing, offset in blocks if listing.weights]
+    columns: list[Column] = [{} for _ in arena.instances]
+    for listing, offset in blocks:
+        for merged, column in zip(columns, listing.columns, strict=True):
+            for label, voters in column.items():
+                merged[label] = merged.get(label, 0) | voters << offset
+
+    @lru_cache(1)
+    def predict(layers: tuple[int, ...], made: int, instance: int) -> int:
+        votes: dict[int, int] = {}
+        for errors, layer in enumerate(layers):
+            for label, voters in columns[instance].items():
+                if side := layer & voters:
+                    count = sum(listing.weight(side >> offset) for listing, offset in blocks)
+                    votes[label] = votes.get(label, 0) + weight(errors, made, len(layers) - 1) * count
+        return start.start.heaviest(votes, tie)
+
+    def answer(state: tuple[tuple[int, ...], int], instance: int, label: int) -> tuple[bool, Any]:
+        layers, made = state
+        wrong = predict(layers, made, instance) != label
+        if not (wrong or eager):
             return False, state
-        right = column.get(label, 0)
+        right = columns[instance].get(label, 0)
         moved = [
             kept & right | demoted & ~right for kept, demoted in zip((*layers, 0), (0, *layers), strict=True)
         ]
-        if isinstance(learner, Halving):
-            return wrong, (tuple(moved[:-1]), mistakes + wrong) if any(moved[:-1]) else None
+        if start.most is not None:
+            return wrong, (tuple(moved[:-1]), made + wrong) if any(moved[:-1]) else None
         used = [j for j, layer in enumerate(moved) if layer]  # only the ratios of the weights matter
         return wrong, (tuple(moved[used[0] : used[-1] + 1]), 0)
 
-    def most(self, state: tuple[tuple[int, ...], int]) -> int | None:
-        learner = self._learner
-        return learner.mistake_bound - state[1] if self.safe and isinstance(learner, Halving) else None
-
-    def _predict(self, layers: tuple[int, ...], mistakes: int, column: Column) -> Any:
-        learner = self._learner
-        if isinstance(learner, Halving):
-            weights, tie = lies.weights(learner.mistake_bound - mistakes, learner._lies), learner._tie
-        else:
-            weights, tie = powers(learner._beta, len(layers)), None
-        votes = {False: 0, True: 0} if learner._start._labels.kind == "bool" else {}
-        for label, voters in column.items():
-            for layer, weight in zip(layers, weights, strict=True):
-                if side := layer & voters:
-                    count = sum(listing.weight(side >> offset) for listing, offset in self._blocks)
-                    votes[label] = votes.get(label, 0) + weight * count
-        return heaviest(learner._start, votes, tie)
-
-
-class Linear:
-    """Winnow or the Perceptron. The state is the offset and the weights that have moved."""
-
-    memory = 0
-
-    def __init__(self, learner: Winnow | Perceptron, instances: Sequence[dict[str, Any]]) -> None:
-        self._learner: Any = copy(learner)
-        read = learner._switches.on if isinstance(learner, Winnow) else read_vector
-        self._field = "_exponents" if isinstance(learner, Winnow) else "_weights"
-        self._instances = [read(x) for x in instances]
-        self.start = self._state()
-
-    def answer(self, state: tuple[int, frozenset[Any]], instance: int, label: Any) -> tuple[bool, Any]:
-        learner, x = self._learner, self._instances[instance]
-        learner._offset = state[0]
-        setattr(learner, self._field, dict(state[1]))
-        if learner._predict(x) == label:
-            return False, state
-        learner._update(x, label)
-        return True, self._state()
-
-    def most(self, state: Any) -> None:
-        return None
-
-    def _state(self) -> tuple[int, frozenset[Any]]:
-        weights = getattr(self._learner, self._field).items()
-        return getattr(self._learner, "_offset", 0), frozenset(pair for pair in weights if pair[1])
-
-
-class Eliminating:
-    """Elimination. The state is its literals, whatever the order in which it lost the others."""
-
-    memory = 0
-
-    def __init__(self, learner: Elimination, instances: Sequence[dict[str, Any]]) -> None:
-        self._learner = copy(learner)
-        self._instances = [learner._switches.on(x) for x in instances]
-        self.start = learner._required if learner.mistakes else None, frozenset(learner._seen)
-
-    def answer(self, state: tuple[Any, frozenset[int]], instance: int, label: Any) -> tuple[bool, Any]:
-        learner, on, (required, seen) = self._learner, self._instances[instance], state
-        learner._positives = [] if required is None else [required]
-        learner._required, learner._seen = required, set(seen)
-        if learner._predict(on) == label:
-            return False, state
-        learner._eliminate(on)
-        return True, (learner._required, frozenset(learner._seen)) if label else None
-
-    def most(self, state: Any) -> None:
-        return None
+    safe = allowed is not None and all(arena.twins(columns, sum(first[: max(0, len(first) - arena.lies)])))
+    return arena.longest(
+        Machine((first, 0), answer, lambda state: allowed - state[1] if safe else None), columns
+    )

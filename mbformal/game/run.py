@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mbformal.errors import Error, InvalidInput, decimal_string, short_repr
-from mbformal.learners.protocol import Learner
+from mbformal.protocol import Learner
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The adversary's search for the longest run of mistakes."""
 
 import heapq
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import count
 from typing import Any, NamedTuple, Protocol
 
@@ -23,11 +23,13 @@ class Player(Protocol):
     def memory(self) -> int:
         """About how many bytes it has gathered."""
 
-    def answer(self, state: Any, instance: int, label: Any) -> tuple[bool, Hashable | None]:
-        """Whether the round is a mistake, and the next state: None if the learner gives up."""
+    @property
+    def answer(self) -> Callable[[Any, int, int], tuple[bool, Hashable | None]]:
+        """For a state, instance and label: whether it errs, and the next state, or None if it gives up."""
 
-    def most(self, state: Any) -> int | None:
-        """A proven bound on the mistakes still to come, if there is one."""
+    @property
+    def most(self) -> Callable[[Any], int | None]:
+        """A proven bound on the mistakes still to come from a state, if there is one."""
 
 
 class Play(NamedTuple):

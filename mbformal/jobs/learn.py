@@ -9,7 +9,9 @@ from mbformal.game.run import Trace
 from mbformal.game.run import run as play
 from mbformal.jobs.request import Request
 from mbformal.jobs.session import Session
+from mbformal.protocol import settings_of
 from mbformal.space.explain import simplest
+from mbformal.space.space import core_of
 from mbformal.tables.binding import Row
 from mbformal.tables.columns import FEWER_CUTS
 
@@ -49,11 +51,11 @@ def learn(session: Session, rows: Iterable[Row], source: str, show: Callable[[st
 
 
 def _no_fit(session: Session, error: Unrealizable, source: str, line: int) -> str:
-    space, lies = session.learner._start, session.learner._lies
-    wanted = [(space._instance(x), y) for x, y in error.conflict]
+    space, lies = session.learner.space, settings_of(session.learner)["lies"]
+    wanted = [(core_of(space).codec.instance(x), y) for x, y in error.conflict]
     lines = []
     for row in session.examples:
-        example = space._instance(row.x), row.y
+        example = core_of(space).codec.instance(row.x), row.y
         if example in wanted:
             wanted.remove(example)
             lines.append(str(row.line))
@@ -70,13 +72,17 @@ def _no_fit(session: Session, error: Unrealizable, source: str, line: int) -> st
 
 def result(session: Session) -> dict[str, Any]:
     learner = session.learner
-    best = next(layer for layer in learner.layers if layer.count()) if learner._lies else learner.space
+    best = (
+        next(layer for layer in learner.layers if layer.count())
+        if settings_of(learner)["lies"]
+        else learner.space
+    )
     rule = simplest(best)
     return {
         "rounds": session.schema.rounds,
         "mistakes": learner.mistakes,
         "mistake_bound": learner.mistake_bound,
-        "initial_count": learner._start.count(),
+        "initial_count": settings_of(learner)["space"].count(),
         "final_count": learner.space.count(),
         "rule": str(rule),
         "rule_errors": sum(rule(row.x) != row.y for row in session.examples),

@@ -10,8 +10,9 @@ from mbformal.formats.constraints import parse_space
 from mbformal.jobs import named_class
 from mbformal.jobs.request import Request
 from mbformal.learners.halving import Halving
+from mbformal.protocol import settings_of
 from mbformal.saving import kinds as saved
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of
 from mbformal.tables.binding import Examples, Meaning, Origin, bind, positive_reader, reader
 from mbformal.tables.cells import are_truths, is_missing
 from mbformal.tables.columns import categories, infer
@@ -64,7 +65,7 @@ def prepare(request: Request, table: Table) -> Session:
             space = _class_space(request, survey, columns, label, forced, schema, summary)
         learner = Halving(space, eager=request.eager, lies=request.lies or 0)
     schema.label = table.names[label]
-    problem = learner._start._problem
+    problem = core_of(learner.space).spec
     # Only where the user chose no names, for the columns or for the inputs, does their order decide.
     unnamed_inputs = schema.named_class is not None and not schema.columns
     by_position = schema.gaps is None and (not table.has_header or unnamed_inputs)
@@ -155,8 +156,10 @@ def _given_space(request: Request, path: str) -> Space:
 
 
 def _check_engine(request: Request, space: Space, source: str) -> None:
-    if request.engine not in (None, space._problem.engine):
-        raise InvalidInput(f"{source} was saved with --engine {space._problem.engine}; leave --engine out")
+    if request.engine not in (None, core_of(space).spec.engine):
+        raise InvalidInput(
+            f"{source} was saved with --engine {core_of(space).spec.engine}; leave --engine out"
+        )
 
 
 def _resumed(request: Request, path: str, label: str) -> tuple[Halving, TableSchema]:
@@ -166,12 +169,13 @@ def _resumed(request: Request, path: str, label: str) -> tuple[Halving, TableSch
     schema = (
         _read_schema(extra["learn"], path) if "learn" in extra else TableSchema(positive=request.positive)
     )
-    _check_engine(request, learner._start, path)
+    _check_engine(request, learner.space, path)
+    settings = settings_of(learner)
     given = {
         "--class": (request.named_class and str(named_class.parse(request.named_class)), schema.named_class),
         "--label": (schema.label and label.casefold(), schema.label and schema.label.casefold()),
-        "--eager": (request.eager or None, learner._eager),
-        "--lies": (request.lies, learner._lies),
+        "--eager": (request.eager or None, settings["eager"]),
+        "--lies": (request.lies, settings["lies"]),
     }
     if request.positive is not None:
         key = category_key([request.positive, schema.positive or ""], ".")
@@ -181,14 +185,14 @@ def _resumed(request: Request, path: str, label: str) -> tuple[Halving, TableSch
         if now is not None and now != then:
             was = f"with {option} {then}" if then else f"without {option}"
             raise InvalidInput(f"{path} was saved {was}, which a resumed run cannot change")
-    if request.space and not _same_terms(_given_space(request, request.space), learner._start):
+    if request.space and not _same_terms(_given_space(request, request.space), learner.space):
         raise InvalidInput(f"{path} was not started from {request.space}; leave --space out to resume it")
     return learner, schema
 
 
 def _same_terms(a: Space, b: Space) -> bool:
     def identities(space: Space) -> list[int]:
-        terms: list[Any] = [*space.params, *space.inputs, space.rule, *space._problem.where]
+        terms: list[Any] = [*space.params, *space.inputs, space.rule, *core_of(space).spec.where]
         return [term.get_id() for term in terms]
 
     return identities(a) == identities(b)

@@ -1,24 +1,30 @@
 """CON: predict with any hypothesis still alive."""
 
+from functools import partial
+from random import Random
 from typing import Any, NamedTuple
 
 import z3
 
-from mbformal.engines.facts import Example
-from mbformal.learners.protocol import flag
-from mbformal.space.conflict import unrealizable
-from mbformal.space.hypothesis import Hypothesis
-from mbformal.space.require import require_hypotheses
-from mbformal.space.space import Space, generator
+from mbformal.circuit.sorts import Row
+from mbformal.engines.facts import Constraint, Example
+from mbformal.errors import InvalidInput, whole_number
+from mbformal.game import players
+from mbformal.protocol import Inside, flag
+from mbformal.space.conflict import told, unrealizable
+from mbformal.space.core import Core
+from mbformal.space.formula import row_formula
+from mbformal.space.hypothesis import Hypothesis, label_of, parts_of
+from mbformal.space.space import Space, generator, hypotheses_of, space_of
 from mbformal.theory import bounds
 
 
 class State(NamedTuple):
-    space: Space
+    alive: Core
     mistakes: int
-    labels: int  # how many it has heard
-    hypothesis: Hypothesis  # drawn from `space`, by the seed and `labels`
-    errors: tuple[Example, ...]  # unless eager: the examples that each removed one hypothesis
+    rounds: int
+    hypothesis: Hypothesis  # the one that it predicts with, drawn from `alive` by the seed and `rounds`
+    dropped: tuple[tuple[Example, Row], ...]  # unless eager: each mistake, and the hypothesis that made it
 
 
 class Con:
@@ -33,19 +39,40 @@ class Con:
     (1, 10, 10)
     """
 
-    _conservative = False  # it draws anew after a correct round, too
-
     def __init__(self, space: Space, *, seed: Any = None, eager: bool = False) -> None:
-        self._bound: int = bounds.con(require_hypotheses(space))
-        self._start = space
+        self._start = start = hypotheses_of(space)
+        self._bound: int = bounds.con(space.count())
         self._eager = flag("eager", eager)
         self._seed = generator(seed).getrandbits(64)
-        self._state = State(space, 0, 0, self._drawn(space, 0), ())
+        self._state = State(start, 0, 0, start.spec.run(self._drawn, start, 0), ())
+
+    def predict_one(self, x: Any) -> Any:
+        """The prediction for `x`. It changes nothing."""
+        return self._state.hypothesis(x)
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        """Hear that the label of `x` is `y`."""
+        self._state = self._start.spec.run(self._step, self._start.codec.example(x, y))
+
+    def _step(self, example: Example) -> State:
+        alive, mistakes, rounds, hypothesis, dropped = self._state
+        wrong = label_of(hypothesis, example.instance) != example.label
+        if self._eager:
+            alive = alive.given(example)
+        elif wrong:
+            row = parts_of(hypothesis)[1]
+            alive, dropped = _without(alive, row), (*dropped, (example, row))
+        if not alive.count():
+            raise unrealizable(self._start, self._heard(alive, dropped))
+        return State(alive, mistakes + wrong, rounds + 1, self._drawn(alive, rounds + 1), dropped)
+
+    def _drawn(self, alive: Core, rounds: int) -> Hypothesis:
+        return Hypothesis(alive, alive.sample(Random(rounds << 64 | self._seed)))
 
     @property
     def space(self) -> Space:
         """The survivors."""
-        return self._state.space
+        return space_of(self._state.alive)
 
     @property
     def mistakes(self) -> int:
@@ -57,32 +84,47 @@ class Con:
         """The most mistakes of the whole run."""
         return self._bound
 
-    def predict_one(self, x: Any) -> Any:
-        """The prediction for `x`. It changes nothing."""
-        return self._state.hypothesis(x)
+    def _heard(self, alive: Core, dropped: tuple[tuple[Example, Row], ...]) -> list[Example]:
+        return alive.examples_since(self._start) + [example for example, _ in dropped]
 
-    def learn_one(self, x: Any, y: Any) -> None:
-        """Hear that the label of `x` is `y`."""
-        with self._start._problem.budget():
-            self._state = self._after(x, y)
+    def _inside(self) -> Inside:
+        alive, mistakes, rounds, hypothesis, dropped = self._state
+        return Inside(
+            {"space": space_of(self._start), "eager": self._eager},
+            {
+                "seed": self._seed,
+                "rounds": rounds,
+                "mistakes": mistakes,
+                "hypothesis": parts_of(hypothesis)[1],
+            }
+            | {"examples": self._heard(alive, dropped), "dropped": [row for _, row in dropped]},
+            replays=False,  # its draws in the rounds that it got right are not kept
+            adversary=partial(players.con, alive, self._eager, self._bound - mistakes),
+        )
 
-    def _after(self, x: Any, y: Any) -> State:
-        space, mistakes, labels, hypothesis, errors = self._state
-        wrong = space._label(y) != hypothesis(x)
-        if self._eager:
-            space = space.given(x, y)
-        elif wrong:
-            space, errors = space.restrict(_other_than(hypothesis)), (*errors, space._example(x, y))
-        if not space.count():
-            start = self._start
-            heard = space._examples(skip=len(start._facts()))
-            heard += map(start._decoded, errors)
-            raise unrealizable(start, heard)
-        return State(space, mistakes + wrong, labels + 1, self._drawn(space, labels + 1), errors)
+    def _restore(
+        self,
+        seed: int,
+        rounds: int,
+        mistakes: int,
+        hypothesis: Row,
+        examples: list[Example],
+        dropped: list[Row],
+    ) -> None:
+        if len(dropped) != (0 if self._eager else len(examples)):
+            raise InvalidInput("it must have dropped one hypothesis for each example, or none if eager")
+        alive = told(self._start, examples if self._eager else [])
+        for row in dropped:
+            alive = alive.spec.run(_without, alive, row)
+        if (drawn := Hypothesis(alive, hypothesis)) not in space_of(alive):
+            raise InvalidInput("its hypothesis is not a survivor")
+        counts = (
+            whole_number("mistakes", mistakes, most=len(examples)),
+            whole_number("rounds", rounds, len(examples)),
+        )
+        self._seed = whole_number("seed", seed)
+        self._state = State(alive, *counts, drawn, tuple(zip(examples, dropped, strict=False)))
 
-    def _drawn(self, space: Space, labels: int) -> Hypothesis:
-        return space.sample(labels << 64 | self._seed)
 
-
-def _other_than(hypothesis: Hypothesis) -> z3.BoolRef:
-    return z3.Not(hypothesis._formula())
+def _without(alive: Core, row: Row) -> Core:
+    return alive.given(Constraint(z3.Not(row_formula(alive.spec, row))))

@@ -1,10 +1,13 @@
 """The elimination algorithm for conjunctions."""
 
+from functools import partial
 from itertools import accumulate, islice
 from typing import Any
 
-from mbformal.errors import Unrealizable
+from mbformal.errors import InvalidInput, Unrealizable
+from mbformal.game import players
 from mbformal.learners.sparse import Switches, boolean
+from mbformal.protocol import Inside
 
 
 class Elimination:
@@ -19,8 +22,6 @@ class Elimination:
     >>> learner.predict_one({"red": 1, "big": 1}), learner.mistakes, learner.mistake_bound
     (False, 2, 4)
     """
-
-    _conservative = True
 
     def __init__(self, features: Any) -> None:
         self._switches = Switches(features)
@@ -73,3 +74,28 @@ class Elimination:
             "where labels can be wrong, use Halving with lies",
             [*conflict, (self._switches.instance(negative), False)],
         )
+
+    def _inside(self) -> Inside:
+        switches = self._switches
+        literals = self._required if self._positives else None, frozenset(self._seen)
+        return Inside(
+            {"features": switches.declared},
+            {"positives": [list(map(switches.key, sorted(on))) for on in self._positives]},
+            conservative=True,
+            adversary=partial(players.explicit, switches.on, literals, self._played),
+        )
+
+    def _restore(self, positives: list[list[Any]]) -> None:
+        for number, keys in enumerate(positives, 1):
+            self.learn_one(self._switches.instance_of(keys), True)
+            if self.mistakes != number:
+                raise InvalidInput(f"positive {number} was no mistake")
+
+    def _played(self, state: tuple[Any, frozenset[int]], on: frozenset[int], label: bool) -> tuple[bool, Any]:
+        """The state is its literals, whatever the order in which it lost the others."""
+        self._required, self._seen = state[0], set(state[1])
+        self._positives = [] if state[0] is None else [state[0]]
+        if self._predict(on) == label:
+            return False, state
+        self._eliminate(on)
+        return True, (self._required, frozenset(self._seen)) if label else None

@@ -1,16 +1,16 @@
 """Halving: follow the majority of the hypotheses still alive."""
 
+from functools import partial
 from typing import Any
 
-from mbformal.errors import LimitExceeded, short_repr, whole_number
-from mbformal.learners import halving_step
-from mbformal.learners import lies as lies_step
-from mbformal.learners.protocol import flag
-from mbformal.limits import MAX_LIES
-from mbformal.space.conflict import unrealizable
-from mbformal.space.layers import Layers
-from mbformal.space.require import require_hypotheses
-from mbformal.space.space import Space
+from mbformal.engines.facts import Example
+from mbformal.errors import whole_number
+from mbformal.game import players
+from mbformal.learners.lies import WithLies
+from mbformal.protocol import Inside, flag
+from mbformal.space.conflict import told, unrealizable
+from mbformal.space.core import Core
+from mbformal.space.space import Space, hypotheses_of, space_of
 from mbformal.theory import bounds
 
 
@@ -30,34 +30,42 @@ class Halving:
     """
 
     def __init__(self, space: Space, *, tie: Any = None, eager: bool = False, lies: int = 0) -> None:
-        count = require_hypotheses(space)
-        tie = None if tie is None else space._label(tie)
-        eager, lies = flag("eager", eager), whole_number("lies", lies)
-        if lies > MAX_LIES:
-            raise LimitExceeded(
-                f"lies={short_repr(lies)} is over the limit of {MAX_LIES:,}; try WeightedMajority"
-            )
-        self._begin(space, tie, eager, lies, bounds.lies(count, lies))
-
-    # `mbformal prove` reads this, `space`, `mistakes` and both methods of the protocol.
-    def _begin(self, space: Space, tie: Any, eager: bool, lies: int, bound: int) -> None:
-        self._start = space
-        self._tie = tie
-        self._eager = eager
-        self._lies = lies
-        self._bound = bound
+        self._start = start = hypotheses_of(space)
+        self._tie = None if tie is None else start.label.encode(tie)
+        self._eager = flag("eager", eager)
+        self._lies = WithLies.checked(lies)
+        self._bound: int = bounds.lies(space.count(), self._lies)
+        alive = WithLies.of(start, self._lies, self._bound, self._tie) if self._lies else start
         # Replaced in one assignment, so that an interrupted round leaves no trace.
-        self._state: tuple[Any, int] = (Layers(space, self._lies) if self._lies else space, 0)
+        self._state: tuple[Core | WithLies, int] = alive, 0
+
+    def predict_one(self, x: Any) -> Any:
+        """The prediction for `x`. It changes nothing."""
+        start, alive = self._start, self._state[0]
+        return start.label.decode(start.spec.run(alive.majority, start.codec.instance(x), self._tie))
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        """Hear that the label of `x` is `y`."""
+        self._state = self._start.spec.run(self._step, self._start.codec.example(x, y))
+
+    def _step(self, example: Example) -> tuple[Core | WithLies, int]:
+        alive, mistakes = self._state
+        wrong = alive.majority(example.instance, self._tie) != example.label
+        if wrong or self._eager:
+            alive = alive.given(example)
+            if not alive.count():
+                raise unrealizable(self._start, alive.examples_since(self._start), self._lies)
+        return alive, mistakes + wrong
 
     @property
     def space(self) -> Space:
         """The survivors: with `lies=k`, the hypotheses with at most k errors."""
-        return self._state[0].within if self._lies else self._state[0]
+        return space_of(self._state[0].within)
 
     @property
     def layers(self) -> tuple[Space, ...]:
         """At position j, the survivors with exactly j errors."""
-        return self._state[0].spaces if self._lies else (self._state[0],)
+        return tuple(map(space_of, self._state[0].cores))
 
     @property
     def mistakes(self) -> int:
@@ -69,40 +77,25 @@ class Halving:
         """The most mistakes of the whole run."""
         return self._bound
 
-    @property
-    def _conservative(self) -> bool:
-        return not self._eager
-
-    def predict_one(self, x: Any) -> Any:
-        """The prediction for `x`. It changes nothing."""
-        alive, mistakes = self._state
-        if self._lies:
-            return lies_step.predict(alive, self._bound - mistakes, x, self._tie)
-        return halving_step.predict(alive, x, self._tie)
-
-    def learn_one(self, x: Any, y: Any) -> None:
-        """Hear that the label of `x` is `y`."""
-        alive, mistakes = self._state
-        y = self._start._label(y)
-        state: tuple[Any, int]
-        with self._start._problem.budget():
-            if self._lies:
-                state = lies_step.learn(alive, mistakes, self._bound, x, y, self._tie, self._eager)
-                left = state[0].within
-            else:
-                state = halving_step.learn(alive, mistakes, x, y, self._tie, self._eager)
-                left = state[0]
-            empty = (self._eager or state[1] != mistakes) and left.count() == 0
-        if empty:
-            raise self._unrealizable(x, y)
-        self._state = state
-
-    def _votes(self, x: Any) -> dict[Any, int]:
-        """The votes that `predict_one` goes by."""
-        alive, mistakes = self._state
-        return lies_step.votes(alive, self._bound - mistakes, x) if self._lies else alive.votes(x)
-
-    def _unrealizable(self, x: Any, y: Any) -> Exception:
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """Each label's share of the vote that `predict_one` goes by."""
         start, alive = self._start, self._state[0]
-        heard = alive.examples if self._lies else alive._examples(skip=len(start._facts()))
-        return unrealizable(start, [*heard, (start._named(start._instance(x)), y)], self._lies)
+        return start.codec.shares(start.spec.run(alive.votes, start.codec.instance(x)))
+
+    def _inside(self) -> Inside:
+        start, (alive, mistakes) = self._start, self._state
+        tie = None if self._tie is None else start.label.decode(self._tie)
+        return Inside(
+            {"space": space_of(start), "tie": tie, "eager": self._eager, "lies": self._lies},
+            {"mistakes": mistakes, "examples": alive.examples_since(start)},
+            conservative=not self._eager,
+            halves=not self._lies,
+            adversary=partial(players.halving, alive, self._tie, self._eager, self._bound - mistakes),
+        )
+
+    def _restore(self, mistakes: int, examples: list[Example]) -> None:
+        mistakes = whole_number("mistakes", mistakes, most=len(examples))
+        alive = self._state[0]
+        if isinstance(alive, WithLies):
+            alive = WithLies(told(alive.layers, examples), self._bound - mistakes, self._tie)
+        self._state = alive if self._lies else told(self._start, examples), mistakes

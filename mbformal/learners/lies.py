@@ -1,36 +1,66 @@
-"""One round of Halving where up to k labels may be wrong.
+"""Halving's survivors where up to k labels may be wrong.
 
 With r mistakes still allowed, a hypothesis that may err s more times has the volume
 C(r + 1, 0) + ... + C(r + 1, s). Predicting the label that would leave the most volume halves the
 total at each mistake. By Pascal's rule, that is a vote in which the hypothesis weighs C(r, s).
 """
 
+from dataclasses import dataclass
 from math import comb
 from typing import Any
 
-from mbformal.learners.weighted_majority import heaviest
+from mbformal.circuit.sorts import Instance
+from mbformal.engines.facts import Example
+from mbformal.errors import LimitExceeded, short_repr, whole_number
+from mbformal.limits import MAX_LIES
+from mbformal.space.core import Core
 from mbformal.space.layers import Layers
 
 
-def weights(allowed: int, lies: int) -> list[int]:
-    """A hypothesis's weight by its errors, where `allowed` is the mistake bound less the mistakes made."""
-    return [comb(max(allowed, 0), lies - errors) for errors in range(lies + 1)]
+@dataclass(frozen=True)
+class WithLies:
+    """Survivors that vote by volume. To `Halving` they answer as a space's core does."""
 
+    layers: Layers
+    allowed: int  # the mistake bound, less the mistakes made
+    tie: int | None
 
-def votes(layers: Layers, allowed: int, x: Any) -> dict[Any, int]:
-    assert layers.most is not None
-    return layers.votes(x, weights(allowed, layers.most))
+    @staticmethod
+    def checked(lies: Any) -> int:
+        if whole_number("lies", lies) > MAX_LIES:
+            raise LimitExceeded(
+                f"lies={short_repr(lies)} is over the limit of {MAX_LIES:,}; try WeightedMajority"
+            )
+        return int(lies)
 
+    @staticmethod
+    def of(start: Core, lies: int, bound: int, tie: int | None) -> "WithLies":
+        return WithLies(Layers(start, lies), bound, tie)
 
-def predict(layers: Layers, allowed: int, x: Any, tie: Any) -> Any:
-    return heaviest(layers.start, votes(layers, allowed, x), tie)
+    def weight(self, errors: int, made: int = 0) -> int:
+        """What a hypothesis with so many errors weighs, after `made` more mistakes."""
+        return comb(max(self.allowed - made, 0), (self.layers.most or 0) - errors)
 
+    def votes(self, instance: Instance) -> dict[int, int]:
+        return self.layers.votes(instance, self.weight)
 
-def learn(
-    layers: Layers, mistakes: int, bound: int, x: Any, y: Any, tie: Any, eager: bool
-) -> tuple[Layers, int]:
-    if predict(layers, bound - mistakes, x, tie) != y:
-        return layers.after(x, y), mistakes + 1
-    if eager:
-        return layers.after(x, y), mistakes
-    return layers, mistakes
+    def majority(self, instance: Instance, tie: int | None) -> int:
+        return self.layers.start.heaviest(self.votes(instance), tie)
+
+    def given(self, example: Example) -> "WithLies":
+        wrong = self.majority(example.instance, self.tie) != example.label
+        return WithLies(self.layers.given(example), self.allowed - wrong, self.tie)
+
+    def count(self) -> int:
+        return self.layers.count()
+
+    def examples_since(self, start: Core) -> list[Example]:
+        return list(self.layers.examples)
+
+    @property
+    def within(self) -> Core:
+        return self.layers.within
+
+    @property
+    def cores(self) -> tuple[Core, ...]:
+        return self.layers.cores

@@ -1,10 +1,13 @@
 """Rosenblatt's Perceptron, in exact arithmetic."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, whole_number
+from mbformal.game import players
 from mbformal.learners.sparse import boolean, entries
+from mbformal.protocol import Inside
 from mbformal.theory.numbers import exact, length
 
 Vector = dict[str | int, int | Fraction]
@@ -22,8 +25,6 @@ class Perceptron:
     >>> learner.predict_one({"spam": 1}), learner.mistakes, learner.mistake_bound
     (False, 1, 6)
     """
-
-    _conservative = True
 
     def __init__(self, *, bias: bool = True, radius: Any = None, margin: Any = None) -> None:
         self._bias = boolean("bias", bias)
@@ -62,6 +63,29 @@ class Perceptron:
         return (
             self._offset + sum(weights[key] * value for key, value in vector.items() if key in weights) >= 0
         )
+
+    def _inside(self) -> Inside:
+        return Inside(
+            {"bias": self._bias, "radius": self._radius, "margin": self._margin},
+            {"weights": self._weights, "offset": self._offset, "mistakes": self._mistakes},
+            conservative=True,
+            adversary=partial(players.explicit, read_vector, self._essence(), self._played),
+        )
+
+    def _restore(self, weights: Vector, offset: int, mistakes: int) -> None:
+        self._mistakes = whole_number("mistakes", mistakes)
+        self._offset = whole_number("offset", offset, -mistakes * self._bias, mistakes * self._bias)
+        self._weights = dict(weights)
+
+    def _essence(self) -> tuple[int, frozenset[Any]]:
+        return self._offset, frozenset(pair for pair in self._weights.items() if pair[1])
+
+    def _played(self, state: tuple[int, frozenset[Any]], vector: Vector, label: bool) -> tuple[bool, Any]:
+        self._offset, self._weights = state[0], dict(state[1])
+        if self._predict(vector) == label:
+            return False, state
+        self._update(vector, label)
+        return True, self._essence()
 
 
 def read_vector(x: Any) -> Vector:

@@ -43,14 +43,15 @@ class Switches:
 
     def __init__(self, features: Any) -> None:
         # `declared` is the argument as plain data. A count stays a count, so that it may be huge.
-        self.declared: int | dict[str, list[Any] | None]
+        self.declared: int | dict[str, Any]
         self._names: list[str] = []
         self._categories: dict[int, dict[str, int]] = {}
+        self._keys: dict[int, tuple[int, str]] = {}
         if not isinstance(features, Iterable):
             self.declared = self.features = self.count = whole_number("features", features, 1)
             return
         read = read_features(features)
-        self.declared = {f.name: list(f.values) if f.kind == "category" else None for f in read}
+        self.declared = {f.name: list(f.values) if f.kind == "category" else bool for f in read}
         self._names = list(self.declared)
         self._positions = {name: i for i, name in enumerate(self._names)}
         self.features = self.count = len(read)
@@ -60,6 +61,7 @@ class Switches:
             if kind == "category":  # its first category takes the feature's own number
                 numbers = [i, *range(self.count, self.count + len(values) - 1)]
                 self._categories[i] = dict(zip(map(str, values), numbers, strict=True))
+                self._keys |= {switch: (i, category) for category, switch in self._categories[i].items()}
                 self.count += len(values) - 1
 
     def __deepcopy__(self, memo: Any) -> "Switches":
@@ -100,9 +102,25 @@ class Switches:
         x: dict[str, Any] = {self.name(i): i in on for i in shown_features if self.is_boolean(i)}
         if isinstance(self.declared, Mapping):
             for i, numbers in self._categories.items():
-                values = zip(self.declared[self.name(i)] or (), numbers.values(), strict=True)
+                values = zip(self.declared[self.name(i)], numbers.values(), strict=True)
                 x[self.name(i)] = next(value for value, switch in values if switch in on)
         return x
+
+    def key(self, switch: int) -> int | tuple[int, str]:
+        """A switch as saved files name it: a Boolean by its position, a category as (position, category)."""
+        return self._keys.get(switch, switch)
+
+    def switch(self, key: object) -> int:
+        """The inverse of `key`."""
+        match key:
+            case [int(feature), str(category)] if category in self._categories.get(feature, ()):
+                return self._categories[feature][category]
+            case int() if key >= 0 and self.is_boolean(key):
+                return key
+        raise InvalidInput(f"{short_repr(key)} is not one of the features")
+
+    def instance_of(self, keys: list[Any]) -> dict[int, Any]:
+        return dict(self._keys.get(switch) or (switch, True) for switch in map(self.switch, keys))
 
     def _position(self, key: Any) -> int | None:
         if isinstance(key, str):

@@ -1,14 +1,18 @@
 """Littlestone's Standard Optimal Algorithm."""
 
+from functools import partial
 from typing import Any
 
+from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Example
-from mbformal.learners.weighted_majority import heaviest
-from mbformal.space.conflict import unrealizable
-from mbformal.space.listing import Listing, SearchBudget
-from mbformal.space.require import require_hypotheses
-from mbformal.space.space import Space
-from mbformal.theory.dimensions import MistakeTrees
+from mbformal.errors import whole_number
+from mbformal.game import players
+from mbformal.protocol import Inside
+from mbformal.space.conflict import told, unrealizable
+from mbformal.space.core import Core
+from mbformal.space.listing import SearchBudget
+from mbformal.space.space import Space, hypotheses_of, space_of
+from mbformal.theory.dimensions import Solved
 
 
 class StandardOptimal:
@@ -23,18 +27,15 @@ class StandardOptimal:
     (1, 2)
     """
 
-    _conservative = False
-
     def __init__(self, space: Space) -> None:
-        require_hypotheses(space)
-        self._start = space
+        self._start = hypotheses_of(space)
         self._solved = Solved(space)
-        self._state = space, 0
+        self._state = self._start, 0
 
     @property
     def space(self) -> Space:
         """The hypotheses that fit every label so far."""
-        return self._state[0]
+        return space_of(self._state[0])
 
     @property
     def mistakes(self) -> int:
@@ -48,49 +49,34 @@ class StandardOptimal:
 
     def predict_one(self, x: Any) -> Any:
         """The prediction for `x`. It changes nothing."""
-        with SearchBudget("the Littlestone dimension", self._start, None, self.mistake_bound):
-            return self._solved.best(self._solved.within(self.space), self._solved.column(x))
+        return self._start.label.decode(self._best(self._start.codec.instance(x)))
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Hear that the label of `x` is `y`."""
-        start, (space, mistakes) = self._start, self._state
-        wrong = start._label(y) != self.predict_one(x)
-        left = space.given(x, y)
-        if not left.count():
-            raise unrealizable(start, left._examples(skip=len(start._facts())))
-        self._state = left, mistakes + wrong
+        self._state = self._start.spec.run(self._step, self._start.codec.example(x, y))
 
+    def _step(self, example: Example) -> tuple[Core, int]:
+        alive, mistakes = self._state
+        wrong = self._best(example.instance) != example.label
+        alive = alive.given(example)
+        if not alive.count():
+            raise unrealizable(self._start, alive.examples_since(self._start))
+        return alive, mistakes + wrong
 
-class Solved:
-    """The dimensions of a space's subsets, found as they are needed. Copies of a learner share it."""
+    def _best(self, instance: Instance) -> int:
+        solved, search = (
+            self._solved,
+            SearchBudget("the Littlestone dimension", self._start, None, self.mistake_bound),
+        )
+        return search.run(lambda _: solved.best(solved.within(self._state[0]), solved.columns[instance]))
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        with SearchBudget("the Littlestone dimension", space, None, space.count().bit_length() - 1) as search:
-            listing = Listing(space)
-            self._everything = listing.everything
-            self._columns = dict(zip(listing.instances, listing.columns, strict=True))
-            self.trees = MistakeTrees(listing, search.max_memory)
-            self.dimension = self.trees.dimension(search)
+    def _inside(self) -> Inside:
+        alive, mistakes = self._state
+        return Inside(
+            {"space": space_of(self._start)},
+            {"mistakes": mistakes, "examples": alive.examples_since(self._start)},
+            adversary=partial(players.optimal, alive, self._solved, self.mistake_bound - mistakes),
+        )
 
-    def column(self, x: Any) -> dict[Any, int]:
-        return self._columns[self._space._instance(x)]
-
-    def within(self, later: Space) -> int:
-        """The functions of a space that came from this one by examples."""
-        functions = self._everything
-        for fact in later._facts():
-            if isinstance(fact, Example) and fact.instance in self._columns:
-                functions &= self._columns[fact.instance].get(later._labels.decode(fact.label), 0)
-        return functions
-
-    def best(self, functions: int, column: dict[Any, int]) -> Any:
-        """The label that leaves the largest dimension."""
-        sides = {label: side for label, voters in column.items() if (side := voters & functions)}
-        return heaviest(self._space, {label: self.trees.depth(side) for label, side in sides.items()})
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Solved":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Solved, (self._space,)
+    def _restore(self, mistakes: int, examples: list[Example]) -> None:
+        self._state = told(self._start, examples), whole_number("mistakes", mistakes, most=len(examples))

@@ -1,12 +1,17 @@
 """Weighted Majority, on a space too large to list."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
+from mbformal.circuit.sorts import Instance
+from mbformal.engines.facts import Example
 from mbformal.errors import whole_number
+from mbformal.game import players
+from mbformal.protocol import Inside
+from mbformal.space.conflict import told
 from mbformal.space.layers import Layers
-from mbformal.space.require import require_hypotheses
-from mbformal.space.space import Space
+from mbformal.space.space import Space, hypotheses_of, space_of
 from mbformal.theory import bounds
 from mbformal.theory.numbers import between_0_and_1
 
@@ -24,24 +29,21 @@ class WeightedMajority:
     (1000, 1, 161)
     """
 
-    _conservative = True
-
     def __init__(self, space: Space, *, beta: Any = Fraction(1, 2), errors: int | None = None) -> None:
-        require_hypotheses(space)
-        self._start = space
+        self._start = hypotheses_of(space)
         self._beta = between_0_and_1("beta", beta)
         self._errors = None if errors is None else whole_number("errors", errors)
-        self._state = Layers(space, None), 0
+        self._state = Layers(self._start, None), 0
 
     @property
     def space(self) -> Space:
         """Every hypothesis that it started with."""
-        return self._start
+        return space_of(self._start)
 
     @property
     def layers(self) -> tuple[Space, ...]:
         """At position j, the hypotheses of weight beta^j."""
-        return self._state[0].spaces
+        return tuple(map(space_of, self._state[0].cores))
 
     @property
     def mistakes(self) -> int:
@@ -53,27 +55,40 @@ class WeightedMajority:
         """The most mistakes of the whole run, if `errors` was given."""
         if self._errors is None:
             return None
-        return bounds.weighted_majority(self._start.count(), self._errors, self._beta)
+        return bounds.weighted_majority(self.space.count(), self._errors, self._beta)
 
     def predict_one(self, x: Any) -> Any:
         """The prediction for `x`. It changes nothing."""
-        layers = self._state[0]
-        return heaviest(self._start, layers.votes(x, powers(self._beta, len(layers.spaces))))
+        start = self._start
+        return start.label.decode(start.heaviest(start.spec.run(self._votes, start.codec.instance(x))))
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Hear that the label of `x` is `y`."""
+        self._state = self._start.spec.run(self._step, self._start.codec.example(x, y))
+
+    def _step(self, example: Example) -> tuple[Layers, int]:
         layers, mistakes = self._state
-        with self._start._problem.budget():
-            if self._start._label(y) != self.predict_one(x):
-                self._state = layers.after(x, y), mistakes + 1
+        if self._start.heaviest(self._votes(example.instance)) != example.label:
+            return layers.given(example), mistakes + 1
+        return layers, mistakes
 
+    def _votes(self, instance: Instance) -> dict[int, int]:
+        layers = self._state[0]
+        most = len(layers.examples)
+        return layers.votes(instance, lambda errors: self._weight(errors, most))
 
-def powers(beta: Fraction, count: int) -> list[int]:
-    """Integers in the ratio 1 : beta : beta² and so on."""
-    return [beta.numerator**j * beta.denominator ** (count - 1 - j) for j in range(count)]
+    def _weight(self, errors: int, most: int) -> int:
+        """beta to the power `errors`, scaled so that it is whole for up to `most` of them."""
+        return self._beta.numerator**errors * self._beta.denominator ** (most - errors)
 
+    def _inside(self) -> Inside:
+        layers, mistakes = self._state
+        return Inside(
+            {"space": self.space, "beta": self._beta, "errors": self._errors},
+            {"mistakes": mistakes, "examples": list(layers.examples)},
+            conservative=True,
+            adversary=partial(players.weighted, layers, self._weight, False),
+        )
 
-def heaviest(space: Space, votes: dict[Any, int], tie: Any = None) -> Any:
-    """The label with the most votes; a tie is broken as in `Space.majority`."""
-    most = max(votes.values())
-    return space._chosen([space._labels.encode(y) for y, weight in votes.items() if weight == most], tie)
+    def _restore(self, mistakes: int, examples: list[Example]) -> None:
+        self._state = told(self._state[0], examples), whole_number("mistakes", mistakes, most=len(examples))

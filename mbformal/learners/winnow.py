@@ -1,9 +1,12 @@
 """Littlestone's Winnow."""
 
+from functools import partial
 from typing import Any
 
 from mbformal.errors import InvalidInput, whole_number
+from mbformal.game import players
 from mbformal.learners.sparse import Switches, boolean
+from mbformal.protocol import Inside
 from mbformal.theory import bounds
 
 
@@ -19,8 +22,6 @@ class Winnow:
     >>> learner.mistakes, learner.mistake_bound
     (1, 187)
     """
-
-    _conservative = True
 
     def __init__(self, features: Any, *, relevant: int | None = None) -> None:
         self._switches = Switches(features)
@@ -54,3 +55,30 @@ class Winnow:
         exponents = [self._exponents.get(i, 0) for i in on]
         least = min([0, *exponents])
         return sum(1 << (exponent - least) for exponent in exponents) >= self._switches.count << -least
+
+    def _inside(self) -> Inside:
+        switches = self._switches
+        exponents = [[switches.key(switch), power] for switch, power in sorted(self._exponents.items())]
+        return Inside(
+            {"features": switches.declared, "relevant": self._relevant},
+            {"exponents": exponents, "mistakes": self._mistakes},
+            conservative=True,
+            adversary=partial(players.explicit, switches.on, self._essence(), self._played),
+        )
+
+    def _restore(self, exponents: list[list[Any]], mistakes: int) -> None:
+        self._mistakes = whole_number("mistakes", mistakes)
+        for key, power in exponents:
+            self._exponents[self._switches.switch(key)] = whole_number(
+                "an exponent", power, -mistakes, mistakes
+            )
+
+    def _essence(self) -> frozenset[tuple[int, int]]:
+        return frozenset(pair for pair in self._exponents.items() if pair[1])
+
+    def _played(self, state: frozenset[tuple[int, int]], on: frozenset[int], label: bool) -> tuple[bool, Any]:
+        self._exponents = dict(state)
+        if self._predict(on) == label:
+            return False, state
+        self._update(on, label)
+        return True, self._essence()

@@ -11,7 +11,7 @@ import z3
 
 from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.errors import LimitExceeded
-from mbformal.limits import DEFAULT_MEMORY, budget
+from mbformal.limits import DEFAULT_MEMORY, within
 from mbformal.prover.cases import HISTORY, SIZE, Symbolic
 from mbformal.prover.interpreter import Interpreter
 from mbformal.prover.paths import PathExplorer, Unmet
@@ -50,11 +50,14 @@ class Theorem:
     def check(self, timeout: float = TIMEOUT) -> Verdict:
         """Decide it for every case. Code that is not modelled raises `Refused`."""
         runs = _Runs(self)
+
+        def decide() -> Verdict:
+            runs.explore()
+            obligation = disjunction(runs.search.closed + [facts for facts, _ in runs.failed])
+            return replace(runs.refutation() if runs.failed else runs.proof(), obligation=obligation)
+
         try:
-            with budget(timeout, DEFAULT_MEMORY):
-                runs.explore()
-                obligation = disjunction(runs.search.closed + [facts for facts, _ in runs.failed])
-                verdict = replace(runs.refutation() if runs.failed else runs.proof(), obligation=obligation)
+            verdict = within(timeout, DEFAULT_MEMORY, decide)
         except LimitExceeded as limit:
             verdict = Verdict("undecided", (str(limit),))
         except RecursionError:

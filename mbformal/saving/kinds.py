@@ -1,46 +1,28 @@
 """Saving and loading spaces, learners and inquiries."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any
 
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.files.text import Path
-from mbformal.inquiry.inquiry import Inquiry
-from mbformal.learners.con import Con
-from mbformal.learners.elimination import Elimination
-from mbformal.learners.halving import Halving
-from mbformal.learners.perceptron import Perceptron
-from mbformal.learners.standard_optimal import StandardOptimal
-from mbformal.learners.weighted_majority import WeightedMajority
-from mbformal.learners.winnow import Winnow
-from mbformal.saving import learners as spaces
-from mbformal.saving import sparse
+from mbformal.protocol import inside, restorer
 from mbformal.saving.data import fields, number_to_data, typed
 from mbformal.saving.envelope import read_file, write_file
-from mbformal.space.space import Space
+from mbformal.saving.fields import FIELDS, PLAIN
+from mbformal.space.space import Space, core_of
 
-
-class _Kind(NamedTuple):
-    type: type
-    to_data: Callable[[Any], dict[str, Any]]
-    from_data: Callable[[object], Any]
-
-
-# The keys stand in saved files.
-_KINDS = {
-    "space": _Kind(Space, spaces.space_to_data, spaces.space_from_data),
-    "halving": _Kind(Halving, spaces.halving_to_data, spaces.halving_from_data),
-    "con": _Kind(Con, spaces.con_to_data, spaces.con_from_data),
-    "standard-optimal": _Kind(
-        StandardOptimal, spaces.standard_optimal_to_data, spaces.standard_optimal_from_data
-    ),
-    "weighted-majority": _Kind(
-        WeightedMajority, spaces.weighted_majority_to_data, spaces.weighted_majority_from_data
-    ),
-    "inquiry": _Kind(Inquiry, spaces.inquiry_to_data, spaces.inquiry_from_data),
-    "perceptron": _Kind(Perceptron, sparse.perceptron_to_data, sparse.perceptron_from_data),
-    "winnow": _Kind(Winnow, sparse.winnow_to_data, sparse.winnow_from_data),
-    "elimination": _Kind(Elimination, sparse.elimination_to_data, sparse.elimination_from_data),
+# The keys stand in saved files. A class is named, so that it is imported only when a file holds one.
+KINDS = {
+    "space": "mbformal.space.space:Space",
+    "halving": "mbformal.learners.halving:Halving",
+    "con": "mbformal.learners.con:Con",
+    "standard-optimal": "mbformal.learners.standard_optimal:StandardOptimal",
+    "weighted-majority": "mbformal.learners.weighted_majority:WeightedMajority",
+    "inquiry": "mbformal.inquiry.inquiry:Inquiry",
+    "perceptron": "mbformal.learners.perceptron:Perceptron",
+    "winnow": "mbformal.learners.winnow:Winnow",
+    "elimination": "mbformal.learners.elimination:Elimination",
 }
 
 
@@ -69,25 +51,19 @@ def load(path: Path) -> Any:
 
 def write(obj: Any, path: Path, extra: dict[str, Any] | None = None) -> None:
     """`save`, with further sections of JSON data by name, for the command that owns each."""
-    # A subclass would come back as its base, without its own behaviour.
-    name = next((name for name, kind in _KINDS.items() if type(obj) is kind.type), None)
-    if name is None:
-        known = ", ".join(kind.type.__name__ for kind in _KINDS.values())
-        raise InvalidInput(
-            f"cannot save a {type(obj).__module__}.{type(obj).__name__}; only mbformal's {known}"
-        )
-    write_file(path, name, {"object": _KINDS[name].to_data(obj), "extra": extra or {}})
+    kind, data = to_data(obj)
+    write_file(path, kind, {"object": data, "extra": extra or {}})
 
 
 def read(path: Path, max_memory: int | None = None, text: str | None = None) -> tuple[Any, dict[str, Any]]:
     """The object and the further sections of a file. `max_memory` replaces the one saved with its space."""
     with read_file(path, text) as (name, content):
-        kind = _kind(name)
+        _kind(name)
         data, extra = fields(content, "the content", "object", "extra")
         space = data.get("space", data) if isinstance(data, dict) else None
         if max_memory is not None and isinstance(space, dict) and "max_memory" in space:
             space["max_memory"] = number_to_data(max_memory)
-        return kind.from_data(data), typed(extra, dict, "extra")
+        return from_data(name, data), typed(extra, dict, "extra")
 
 
 def check_intact(path: Path) -> None:
@@ -96,9 +72,47 @@ def check_intact(path: Path) -> None:
         _kind(name)
 
 
-def _kind(name: str) -> _Kind:
+def _kind(name: str) -> type:
     if name == "diagnosis":
         raise InvalidInput("it is the state of a diagnosis; resume it with mbformal diagnose --state")
-    if name not in _KINDS:
+    if name not in KINDS:
         raise InvalidInput(f"it holds the unknown kind {short_repr(name)}; a newer mbformal may read it")
-    return _KINDS[name]
+    return resolve_name(KINDS[name])
+
+
+def to_data(obj: Any) -> tuple[str, dict[str, Any]]:
+    """The kind of a space, learner or inquiry, and its JSON data."""
+    # A subclass would come back as its base, without its own behaviour.
+    name = f"{type(obj).__module__}:{type(obj).__name__}"
+    kind = next((kind for kind in KINDS if KINDS[kind] == name), None)
+    if kind is None:
+        known = ", ".join(name.partition(":")[2] for name in KINDS.values())
+        raise InvalidInput(f"cannot save a {name.replace(':', '.')}; only mbformal's {known}")
+    if (view := inside(obj)) is None:
+        return kind, FIELDS["space"].write(obj, None)
+    values = view.settings | view.progress
+    core = core_of(values["space"]) if "space" in values else None
+    return kind, {
+        key: None if value is None else FIELDS.get(key, PLAIN).write(value, core)
+        for key, value in values.items()
+    }
+
+
+def from_data(kind: str, data: object) -> Any:
+    """The inverse of `to_data`; `InvalidInput` for data of any other shape."""
+    make = _kind(kind)
+    if make is Space:
+        return FIELDS["space"].read(data, None)
+    settings, progress = signature(make).parameters, dict(signature(restorer(make)).parameters)
+    del progress["self"]
+    keys, record = {**settings, **progress}, typed(data, dict, kind)
+    # A key with a default may be absent, so that a later release can add one.
+    fields(record, kind, *(key for key, p in keys.items() if key in record or p.default is p.empty))
+    values = {"space": FIELDS["space"].read(record["space"], None)} if "space" in keys else {}
+    core = core_of(values["space"]) if values else None
+    for key in record.keys() - values.keys():
+        absent = record[key] is None and keys[key].default is None
+        values[key] = None if absent else FIELDS.get(key, PLAIN).read(record[key], core)
+    obj = make(**{key: value for key, value in values.items() if key not in progress})
+    restorer(make)(obj, **{key: value for key, value in values.items() if key in progress})
+    return obj

@@ -206,7 +206,7 @@ def _value_from_data(data: object, sort: z3.SortRef) -> z3.ExprRef:
 
 def _wrapped(term: z3.ExprRef) -> z3.ExprRef:
     """The term in the Python class of its sort, which has the operators."""
-    return z3.z3._to_expr_ref(term.ast, term.ctx)
+    return z3.z3._to_expr_ref(term.ast, term.ctx)  # noqa: SLF001
 
 
 class TermReader:

@@ -1,4 +1,4 @@
-"""Instances as users give them, checked and turned into codes."""
+"""Instances and labels as users give them, checked and turned into codes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -12,16 +12,16 @@ from mbformal.circuit.nodes import conjuncts
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.circuit.translate import Circuit
 from mbformal.engines.enumerate import holds, plugged
+from mbformal.engines.facts import Example
 from mbformal.errors import InvalidInput, short_repr
-from mbformal.limits import Budget
+from mbformal.space.spec import SpaceSpec
 
 
 class Codec:
-    """The inputs of a space, and the instances that can occur."""
+    """The instances that can occur in a space, and its labels."""
 
-    def __init__(
-        self, inputs: Sequence[Variable], domain: Circuit, by_solver: bool, budget: Callable[[], Budget]
-    ) -> None:
+    def __init__(self, spec: SpaceSpec, domain: Circuit) -> None:
+        inputs, self._label = spec.input_variables, spec.label
         self.inputs, self.circuit, self.domain = inputs, domain, domain.term
         self.names = [variable.name for variable in inputs]
         self._pick = (
@@ -29,15 +29,15 @@ class Codec:
         )
         self._encoders = [variable.encode for variable in inputs]
         self._boolean = all(variable.kind == "bool" for variable in inputs)
-        self._inside: Callable[[Instance], Any] | None = None
+        self.inside: Callable[[Instance], Any] | None = None
         self._last: Instance | None = None  # the last one found inside the domain
         self._bits: tuple[Any, Instance] = (None, ())
         if z3.is_true(domain.term):
             return
-        if by_solver or domain.unsupported or domain.quantifiers:
-            self._inside = partial(_solved, domain.term, inputs, budget)
+        if spec.engine == "enumerate" or domain.unsupported or domain.quantifiers:
+            self.inside = partial(spec.run, lambda x: holds(plugged(domain.term, inputs, x)))
         else:
-            self._inside = Evaluator(bit_sets(1), lambda variable: []).function(domain.root)
+            self.inside = Evaluator(bit_sets(1), lambda variable: []).function(domain.root)
 
     def _values(self, x: Any) -> Sequence[Any]:
         if isinstance(x, tuple) and set(self.names) <= set(getattr(x, "_fields", ())) and self.names:
@@ -71,7 +71,32 @@ class Codec:
         more = ", ..." if len(self.names) > 6 else ""
         return f"{len(self.names)}: {', '.join(self.names[:6])}{more}"
 
+    @property
+    def label(self) -> Variable:
+        if self._label is None:
+            raise InvalidInput("the space has no rule, so it can only be counted, listed and sampled")
+        return self._label
+
+    def example(self, x: Any, y: Any) -> Example:
+        return Example(self.instance(x), (self._label or self.label).encode(y))
+
+    def decoded(self, example: Example) -> tuple[dict[str, Any], Any]:
+        """The inverse of `example`."""
+        return self.named(example.instance), self.label.decode(example.label)
+
+    def tally(self, votes: Mapping[int, Any]) -> dict[Any, Any]:
+        """Votes by label, in the sort's order. Only a Boolean rule lists a label with none."""
+        codes = (0, 1) if self.label.kind == "bool" else sorted(votes)
+        return {self.label.decode(code): votes.get(code, 0) for code in codes}
+
+    def shares(self, votes: Mapping[int, int]) -> dict[Any, float]:
+        """Each label's share of the votes. Without a vote, those listed have equal shares."""
+        tally, total = self.tally(votes), sum(votes.values())
+        return {label: count / total if total else 1 / len(tally) for label, count in tally.items()}
+
     def instance(self, x: Any) -> Instance:
+        if self._label is None:
+            _ = self.label
         kind = type(x)
         if kind is int and len(self.names) == 1:
             instance: Instance | None = (self._encoders[0](x),)
@@ -80,8 +105,8 @@ class Codec:
             instance = self._plain_bits(values) if self._boolean else None
         if instance is None:
             instance = tuple([encode(value) for encode, value in zip(self._encoders, values, strict=True)])
-        if self._inside is not None and instance != self._last:
-            if not self._inside(instance):
+        if self.inside is not None and instance != self._last:
+            if not self.inside(instance):
                 raise InvalidInput(f"the instance {self._culprits(instance)} is outside the domain")
             self._last = instance
         return instance
@@ -115,10 +140,3 @@ class Codec:
 
     def named(self, instance: Instance) -> dict[str, Any]:
         return {v.name: v.decode(code) for v, code in zip(self.inputs, instance, strict=True)}
-
-
-def _solved(
-    domain: z3.BoolRef, inputs: Sequence[Variable], budget: Callable[[], Budget], instance: Instance
-) -> bool:
-    with budget():
-        return holds(plugged(domain, inputs, instance))

@@ -1,27 +1,15 @@
 """One member of a space."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
-
-import z3
+from typing import Any
 
 from mbformal.circuit.evaluate import Evaluator, bit_sets
-from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.engines.enumerate import plugged, value_of
 from mbformal.errors import decimal_string
-
-if TYPE_CHECKING:
-    from mbformal.space.space import Space
-
-
-class Description(Protocol):
-    """How a named class reads its parameters. It is plain data, so that it can be saved."""
-
-    def text(self, params: Mapping[str, Any]) -> str: ...
-
-    def literals(self, params: Mapping[str, Any]) -> dict[Any, Any] | None: ...
+from mbformal.space.core import Core
+from mbformal.space.spec import SpaceSpec
 
 
 class Hypothesis:
@@ -36,62 +24,32 @@ class Hypothesis:
     ('t=3', {'t': 3}, True)
     """
 
-    def __init__(self, space: "Space", row: Row) -> None:
-        self._space, self._row = space, row
+    def __init__(self, space: Core, row: Row) -> None:
+        self._core, self._spec, self._row = space, space.spec, row
 
     @property
     def params(self) -> dict[str, Any]:
         """Each parameter's name and value."""
-        variables = self._space._problem.variables
+        variables = self._spec.variables
         return {v.name: v.decode(code) for v, code in zip(variables, self._row, strict=True)}
 
     @property
     def literals(self) -> dict[Any, Any] | None:
         """For a conjunction or disjunction from `mb.classes`, each tested feature and its value."""
-        description = self._space._description
+        description = self._spec.description
         return None if description is None else description.literals(self.params)
 
     @cached_property
     def _rule(self) -> Callable[[Instance], int]:
-        problem = self._space._problem
-        rule, label = problem.task.rule, problem.label
-        assert rule is not None and label is not None
-        if problem.chooser.name == "enumerate" or rule.quantifiers:
-            term = plugged(rule.term, problem.variables, self._row)
-            return lambda instance: value_of(plugged(term, problem.input_variables, instance), label)
-        codes = dict(zip(problem.variables, self._row, strict=True))
-
-        def bits(variable: Variable) -> list[int]:
-            return [codes[variable] - variable.offset >> i & 1 for i in range(variable.width)]
-
-        evaluator = Evaluator(bit_sets(1), bits, problem.input_variables)
-        function = evaluator.function(rule.root)
-        if label.kind == "bool":
-            return function
-
-        def number(instance: Instance) -> int:
-            *low, sign = evaluator.words.bits(function(instance))
-            return sum(bit << i for i, bit in enumerate(low)) - (sign << len(low))
-
-        return number
-
-    def _formula(self) -> z3.BoolRef:
-        """That the parameters have this hypothesis's values."""
-        with self._space._problem.budget():
-            return conjunction(
-                (v.term if code else z3.Not(v.term)) if v.kind == "bool" else v.term == v.constant(code)
-                for v, code in zip(self._space._problem.variables, self._row, strict=True)
-            )
+        return function(self._spec, self._row)
 
     def __call__(self, x: Any) -> Any:
-        space = self._space
-        with space._problem.budget():
-            instance = space._instance(x)
-            return space._labels.decode(self._rule(instance))
+        instance = self._core.codec.instance(x)
+        return self._core.label.decode(self._spec.run(label_of, self, instance))
 
     def __str__(self) -> str:
-        if self._space._description is not None:
-            return self._space._description.text(self.params)
+        if self._spec.description is not None:
+            return self._spec.description.text(self.params)
         params = self.params.items()
         return (
             ", ".join(f"{name}={decimal_string(v) if type(v) is int else v}" for name, v in params)
@@ -104,7 +62,7 @@ class Hypothesis:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Hypothesis):
             return NotImplemented
-        mine, theirs = self._space._problem, other._space._problem
+        mine, theirs = self._spec, other._spec
         if mine is theirs:
             return self._row == other._row
         if mine.rule is None or theirs.rule is None:
@@ -118,4 +76,36 @@ class Hypothesis:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Hypothesis, (self._space, self._row)
+        return Hypothesis, (self._core, self._row)
+
+
+def parts_of(hypothesis: Hypothesis) -> tuple[SpaceSpec, Row]:
+    """The library's own view of a hypothesis."""
+    return hypothesis._spec, hypothesis._row  # noqa: SLF001
+
+
+def label_of(hypothesis: Hypothesis, instance: Instance) -> int:
+    """A hypothesis's answer, in codes. Needs a budget."""
+    return hypothesis._rule(instance)  # noqa: SLF001
+
+
+def function(spec: SpaceSpec, row: Row) -> Callable[[Instance], int]:
+    """One hypothesis as a function on codes. It needs a budget."""
+    rule, label = spec.task.rule, spec.label
+    assert rule is not None and label is not None
+    if spec.stages.name == "enumerate" or rule.quantifiers:
+        term = plugged(rule.term, spec.variables, row)
+        return lambda instance: value_of(plugged(term, spec.input_variables, instance), label)
+    codes = dict(zip(spec.variables, row, strict=True))
+
+    def bits(variable: Variable) -> list[int]:
+        return [codes[variable] - variable.offset >> i & 1 for i in range(variable.width)]
+
+    evaluator = Evaluator(bit_sets(1), bits, spec.input_variables)
+    value = evaluator.function(rule.root)
+
+    def number(instance: Instance) -> int:
+        *low, sign = evaluator.words.bits(value(instance))
+        return sum(bit << i for i, bit in enumerate(low)) - (sign << len(low))
+
+    return value if label.kind == "bool" else number

@@ -1,12 +1,12 @@
 """A small space as a truth table of bit sets, and the limits of the searches that use it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 from mbformal import limits
 from mbformal.circuit.sorts import Instance, Row, Variable
@@ -15,8 +15,10 @@ from mbformal.engines.enumerate import plugged, value_of
 from mbformal.engines.facts import Example
 from mbformal.engines.table import Table
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.space.space import Space
-from mbformal.space.spec import _seconds
+from mbformal.space.core import Core
+from mbformal.space.spec import SpaceSpec, seconds
+
+T = TypeVar("T")
 
 MAX_INSTANCES = 2**16
 MAX_ROWS = 2**18
@@ -27,31 +29,27 @@ DEFAULT_TIMEOUT = 60.0
 class SearchBudget:
     """The budget of an exponential search. A limit reached inside it reports `lower` and `upper`."""
 
-    def __init__(self, what: str, space: Space, timeout: float | None, upper: int | None = None) -> None:
+    def __init__(self, what: str, core: Core, timeout: float | None, upper: int | None = None) -> None:
         self.lower, self.upper, self._what = 0, upper, what
-        self.max_memory = space._problem.max_memory
-        seconds = (space._problem.timeout or DEFAULT_TIMEOUT) if timeout is None else _seconds(timeout)
-        self._budget = limits.budget(seconds, self.max_memory)
+        self.max_memory = core.spec.max_memory
+        self._seconds = (core.spec.timeout or DEFAULT_TIMEOUT) if timeout is None else seconds(timeout)
 
-    def __enter__(self) -> "SearchBudget":
-        self._budget.__enter__()
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._budget.__exit__(kind, error, traceback)
-        if isinstance(error, LimitExceeded):
+    def run(self, work: Callable[["SearchBudget"], T]) -> T:
+        try:
+            return limits.within(self._seconds, self.max_memory, work, self)
+        except LimitExceeded as error:
             upper = "" if self.upper is None else f" and at most {short_repr(self.upper)}"
             message = f"{self._what} is at least {short_repr(self.lower)}{upper}; the search stopped: {error}"
             raise LimitExceeded(message, lower=self.lower, upper=self.upper) from None
 
 
-def instances_of(space: Space) -> list[Instance]:
+def instances_of(core: Core) -> list[Instance]:
     """Every instance in the domain, in the order of `itertools.product`."""
-    inputs = space._problem.input_variables
+    inputs = core.spec.input_variables
     for v in inputs:
         if v.kind == "real":
             raise InvalidInput(f"{v} is a Real, so the instances cannot be listed")
-    inside = space._codec._inside
+    inside = core.codec.inside
     if all(v.size for v in inputs):
         size = prod(v.size or 0 for v in inputs)
         if inside is None or size <= 1024:
@@ -63,14 +61,14 @@ def instances_of(space: Space) -> list[Instance]:
                 )
             )
     try:
-        domain = Space(space.inputs, where=space.domain)
+        domain = Core(SpaceSpec(params=core.spec.inputs, where=core.codec.domain))
     except InvalidInput as error:
         names = ", ".join(repr(v.name) for v in inputs if v.size is None)
         raise InvalidInput(
             f"domain must bound every Int input ({names}) for the instances to be listed"
         ) from error
     _fits(domain.count())
-    return sorted(h._row for h in domain)
+    return sorted(domain.survivors.rows())
 
 
 def _fits(instances: int) -> None:
@@ -85,16 +83,16 @@ class Listing:
     """The different functions of a space on some instances, by default all of its own.
 
     Function f is bit f of a set. `columns[i][label]` is the set that gives instance i that label,
-    with the labels in the sort's order. `weights[f]` hypotheses compute f, and `members[f]` has
+    with the labels as codes, in rising order. `weights[f]` hypotheses compute f, and `members[f]` has
     them: as positions in `rows`, or as one space where they are many.
     """
 
-    def __init__(self, space: Space, instances: Sequence[Instance] | None = None) -> None:
-        self.instances = instances_of(space) if instances is None else instances
+    def __init__(self, core: Core, instances: Sequence[Instance] | None = None) -> None:
+        self.instances = instances_of(core) if instances is None else instances
         self.rows: list[Row] = []
-        whole: dict[int, Space] = {}
-        most = min(MAX_ROWS, min(MAX_CELLS, space._problem.max_memory // 8) // max(1, len(self.instances)))
-        for part, alike in _parts(space, self.instances):
+        whole: dict[int, Core] = {}
+        most = min(MAX_ROWS, min(MAX_CELLS, core.spec.max_memory // 8) // max(1, len(self.instances)))
+        for part, alike in _parts(core, self.instances):
             if len(self.rows) + (1 if alike else part.count()) > most:
                 raise LimitExceeded(
                     f"a table of {len(self.instances):,} instances has room for {most:,} hypotheses, "
@@ -102,13 +100,13 @@ class Listing:
                 )
             if alike:
                 whole[len(self.rows)] = part
-            self.rows += [next(iter(part))._row] if alike else [h._row for h in part]
-        rule = space._problem.task.rule
+            self.rows += islice(part.survivors.rows(), 1 if alike else None)
+        rule = core.spec.task.rule
         assert rule is not None
-        columns = values(space, rule, space._labels, self.rows, self.instances)
+        columns = values(core, rule, core.label, self.rows, self.instances)
         groups, columns = _merged(columns, len(self.rows))
-        self.columns = [{space._labels.decode(code): c[code] for code in sorted(c)} for c in columns]
-        self.members: list[list[int] | Space] = [whole.get(group[0], group) for group in groups]
+        self.columns = [dict(sorted(column.items())) for column in columns]
+        self.members: list[list[int] | Core] = [whole.get(group[0], group) for group in groups]
         self.weights = [len(m) if isinstance(m, list) else m.count() for m in self.members]
         self.everything = (1 << len(groups)) - 1
 
@@ -131,10 +129,10 @@ def positions(bits: int) -> list[int]:
 
 
 def values(
-    space: Space, circuit: Circuit, sort: Variable, rows: Sequence[Row], instances: Sequence[Instance]
+    core: Core, circuit: Circuit, sort: Variable, rows: Sequence[Row], instances: Sequence[Instance]
 ) -> list[dict[int, int]]:
     """For each instance, the codes that a term takes and the set of rows that give each."""
-    task = space._problem.task
+    task = core.spec.task
     columns: list[dict[int, int]] = [defaultdict(int) for _ in instances]
     if circuit.unsupported or circuit.quantifiers or not rows:
         for i, row in enumerate(rows):
@@ -163,12 +161,12 @@ def _bit_planes(numbers: Sequence[int], width: int) -> list[int]:
     return [int(text[width - 1 - bit :: width], 2) for bit in range(width)]
 
 
-def _parts(space: Space, instances: Sequence[Instance]) -> Iterator[tuple[Space, bool]]:
+def _parts(core: Core, instances: Sequence[Instance]) -> Iterator[tuple[Core, bool]]:
     """The space in parts that share no function: few enough to list, or (True) all one function."""
-    if space.count() <= min(2**16, MAX_CELLS // max(1, len(instances))):
-        yield space, False
+    if core.count() <= min(2**16, MAX_CELLS // max(1, len(instances))):
+        yield core, False
         return
-    stack = [(space, 0)]
+    stack = [(core, 0)]
     while stack:
         limits.check()
         part, done = stack.pop()
@@ -178,7 +176,7 @@ def _parts(space: Space, instances: Sequence[Instance]) -> Iterator[tuple[Space,
             yield part, False
         else:
             x = instances[done]
-            stack += [(part._with(Example(x, code)), done + 1) for code in part._survivors.votes(x)]
+            stack += [(part.given(Example(x, code)), done + 1) for code in part.votes(x)]
 
 
 def _merged(columns: list[dict[int, int]], size: int) -> tuple[list[list[int]], list[dict[int, int]]]:

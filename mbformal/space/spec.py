@@ -2,8 +2,9 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 import z3
 
@@ -13,9 +14,11 @@ from mbformal.circuit.ranges import bound_quantifiers, check_divisions, find_ran
 from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Variable
 from mbformal.circuit.translate import Circuit, leaves, translate
-from mbformal.engines.choose import Chooser
 from mbformal.engines.protocol import CompiledSpace
+from mbformal.engines.stages import Stages
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr, whole_number
+
+T = TypeVar("T")
 
 _SORTS = {
     "parameter": (("bool", "bv", "enum", "int"), "Bool, BitVec, EnumSort or a bounded Int"),
@@ -68,7 +71,7 @@ def _declared(argument: str, role: str, value: Any, taken: dict[str, str]) -> tu
     return tuple(found)
 
 
-def _seconds(timeout: Any) -> float | None:
+def seconds(timeout: Any) -> float | None:
     if timeout is None:
         return None
     if isinstance(timeout, bool) or not isinstance(timeout, numbers.Real) or not float(timeout) > 0:
@@ -76,45 +79,66 @@ def _seconds(timeout: Any) -> float | None:
     return None if math.isinf(timeout) else float(timeout)
 
 
+class Description(Protocol):
+    """How a named class reads its parameters. It is plain data, so that it can be saved."""
+
+    def text(self, params: Mapping[str, Any]) -> str: ...
+
+    def literals(self, params: Mapping[str, Any]) -> dict[Any, Any] | None: ...
+
+
+class Runner(Protocol):
+    def __call__(self, work: Callable[..., T], /, *args: Any) -> T: ...
+
+
 class SpaceSpec:
+    """`run(work, *args)` calls `work` under the space's limits."""
+
+    description: Description | None = None  # a named class sets it, before anyone else has the space
+
     def __init__(
-        self,
-        params: Any,
-        inputs: Any,
-        rule: Any,
-        where: Any,
-        hidden: Any,
-        domain: Any,
-        cost: Any,
-        engine: str,
-        timeout: Any,
-        max_memory: Any,
+        self, engine: str = "auto", timeout: Any = None, max_memory: Any = limits.DEFAULT_MEMORY, **terms: Any
     ) -> None:
-        self.engine = engine
-        self.timeout = _seconds(timeout)
+        self.engine, self.timeout = engine, seconds(timeout)
         if isinstance(max_memory, float) and max_memory.is_integer():
             max_memory = int(max_memory)
         self.max_memory = whole_number("max_memory", max_memory, 1)
-        with self.budget(), building():
-            taken: dict[str, str] = {}
-            self.variables = _declared("params", "parameter", params, taken)
-            self.input_variables = _declared("inputs", "input", inputs, taken)
-            self.hidden_variables = _declared("hidden", "hidden constant", hidden, taken)
-            self._check_size(len(self.variables) + len(self.hidden_variables))
-            self.params = tuple(variable.term for variable in self.variables)
-            self.inputs = tuple(variable.term for variable in self.input_variables)
-            self.hidden = tuple(variable.term for variable in self.hidden_variables)
-            self.where = formulas("where", where)
-            self.domain = conjunction(formulas("domain", domain))
-            self.rule = None if rule is None else _term("rule", rule)
-            self.label = self._label()
-            self.cost = (
-                None if cost is None else _term("cost", z3.IntVal(cost) if type(cost) is int else cost)
-            )
-            self._translate()
+        self.run: Runner = partial(limits.within, self.timeout, self.max_memory)
+        self.run(partial(self._read, **terms))
 
-    def budget(self) -> limits.Budget:
-        return limits.Budget(self.timeout, self.max_memory)
+    @building
+    def _read(
+        self,
+        params: Any,
+        inputs: Any = (),
+        rule: Any = None,
+        where: Any = True,
+        hidden: Any = (),
+        domain: Any = True,
+        cost: Any = None,
+    ) -> None:
+        taken: dict[str, str] = {}
+        self.variables = _declared("params", "parameter", params, taken)
+        self.input_variables = _declared("inputs", "input", inputs, taken)
+        self.hidden_variables = _declared("hidden", "hidden constant", hidden, taken)
+        self._check_size(len(self.variables) + len(self.hidden_variables))
+        self.params = tuple(variable.term for variable in self.variables)
+        self.inputs = tuple(variable.term for variable in self.input_variables)
+        self.hidden = tuple(variable.term for variable in self.hidden_variables)
+        self.where = formulas("where", where)
+        self.domain = conjunction(formulas("domain", domain))
+        self.rule = None if rule is None else _term("rule", rule)
+        self.label = self._label()
+        self.cost = None if cost is None else _term("cost", z3.IntVal(cost) if type(cost) is int else cost)
+        self._translate()
+
+    def with_where(self, more: Iterable[z3.BoolRef]) -> "SpaceSpec":
+        terms = {
+            name: getattr(self, name) for name in ("params", "inputs", "rule", "hidden", "domain", "cost")
+        }
+        spec = SpaceSpec(self.engine, self.timeout, self.max_memory, where=[*self.where, *more], **terms)
+        spec.description = self.description
+        return spec
 
     def _label(self) -> Variable | None:
         if self.rule is None:
@@ -160,7 +184,7 @@ class SpaceSpec:
             bound_quantifiers(rule, params, [self.domain])
         self.task = CompiledSpace(params, hidden, inputs, self.label, where, rule, self.max_memory)
         self._check_size(sum(v.width for v in (*params, *self.task.projected()) if v.size is not None))
-        self.chooser = Chooser(self.task, self.engine)
+        self.stages = Stages(self.task, self.engine)
 
     def _find_ranges(self, where: Circuit) -> None:
         stated = stated_bounds(where.root)

@@ -14,11 +14,10 @@ from mbformal.circuit.sorts import Variable, enum_sort
 from mbformal.classes import conjunctions, from_table, intervals, parities, thresholds
 from mbformal.classes.builder import Options
 from mbformal.errors import InvalidInput, short_repr, whole_number
-from mbformal.learners.protocol import flag
+from mbformal.protocol import flag
 from mbformal.reference import Halving, Plurality
 from mbformal.space.hypothesis import Hypothesis
-from mbformal.space.require import require_hypotheses
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of, hypotheses_of
 from mbformal.testing.differential import Duel, Stream
 
 try:
@@ -120,7 +119,7 @@ def streams(space: Space, *, max_size: int = 20, lies: int = 0) -> st.SearchStra
     >>> find(streams(thresholds(4)), lambda stream: any(y for _, y in stream))
     [({'x': 0}, True)]
     """
-    require_hypotheses(space)
+    hypotheses_of(space)
     if not _fitted(space, []):
         raise InvalidInput("the space's domain holds no instance, so it has no stream")
     return _streams(space, whole_number("max_size", max_size), whole_number("lies", lies))
@@ -128,7 +127,7 @@ def streams(space: Space, *, max_size: int = 20, lies: int = 0) -> st.SearchStra
 
 @st.composite
 def _streams(draw: st.DrawFn, space: Space, max_size: int, lies: int) -> Stream:
-    inputs = space._problem.input_variables
+    inputs = core_of(space).codec.inputs
     rounds = st.tuples(st.tuples(*map(_codes, inputs)), st.integers(0, 7), st.integers(0, 3 * bool(lies)))
     stream: Stream = []
     alive, search = space, draw(st.integers(0, 3))
@@ -150,12 +149,12 @@ def _most_even(
 ) -> tuple[dict[str, Any], dict[Any, int]]:
     """`x`, or a random instance on which the majority is smaller, with its votes."""
     votes = space.votes(x)
-    inputs = space._problem.input_variables
+    inputs = core_of(space).codec.inputs
     ranges = [(-5, 5) if v.low is None or v.high is None else (v.low, v.high) for v in inputs]
     for _ in range(tries):
         if 2 * max(votes.values()) <= space.count() + 1:
             break
-        other = space._named(tuple(source.randint(*ends) for ends in ranges))
+        other = core_of(space).codec.named(tuple(source.randint(*ends) for ends in ranges))
         with suppress(InvalidInput):  # outside the domain
             if max((split := space.votes(other)).values()) < max(votes.values()):
                 x, votes = other, split
@@ -170,22 +169,22 @@ def _codes(variable: Variable) -> st.SearchStrategy[Any]:
 
 
 def _instance(space: Space, codes: Sequence[Any]) -> dict[str, Any]:
+    codec = core_of(space).codec
     with suppress(InvalidInput):
-        return space._named(space._instance(space._named(tuple(codes))))
-    return space._named(_fitted(space, codes)[0])
+        return codec.named(codec.instance(codec.named(tuple(codes))))
+    return codec.named(core_of(space).spec.run(_fitted, space, codes)[0])
 
 
 def _fitted(space: Space, codes: Sequence[Any]) -> list[tuple[Any, ...]]:
     """An instance of the domain that keeps as many of the first `codes` as it can, if there is one."""
-    inputs = space._problem.input_variables
-    with space._problem.budget():
-        solver = solver_for(space.domain)
-        for variable, code in zip(inputs, codes, strict=False):
-            if satisfiable(solver, kept := variable.term == variable.constant(code)):
-                solver.add(kept)
-        if not satisfiable(solver):
-            return []
-        return [tuple(v.read(solver.model().eval(v.term, model_completion=True)) for v in inputs)]
+    inputs = core_of(space).codec.inputs
+    solver = solver_for(space.domain)
+    for variable, code in zip(inputs, codes, strict=False):
+        if satisfiable(solver, kept := variable.term == variable.constant(code)):
+            solver.add(kept)
+    if not satisfiable(solver):
+        return []
+    return [tuple(v.read(solver.model().eval(v.term, model_completion=True)) for v in inputs)]
 
 
 def check_learner(

@@ -1,12 +1,13 @@
 """The Littlestone and VC dimensions, by search over sets of functions held as bits."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from mbformal.errors import InvalidInput
 from mbformal.limits import check
+from mbformal.space.core import Core
 from mbformal.space.listing import Listing, SearchBudget
-from mbformal.space.require import require_hypotheses
-from mbformal.space.space import Space
+from mbformal.space.space import Space, hypotheses_of, space_of
 
 Column = tuple[int, ...]  # for one instance, the set of functions that give each label
 
@@ -21,8 +22,7 @@ def littlestone_dimension(space: Space, *, timeout: float | None = None) -> int:
     >>> littlestone_dimension(classes.intervals(8))
     4
     """
-    with _search("the Littlestone dimension", space, timeout) as search:
-        return MistakeTrees(Listing(space), search.max_memory).dimension(search)
+    return Solved(space, timeout).dimension
 
 
 def vc_dimension(space: Space, *, timeout: float | None = None) -> int:
@@ -34,8 +34,8 @@ def vc_dimension(space: Space, *, timeout: float | None = None) -> int:
     >>> vc_dimension(classes.intervals(8))
     2
     """
-    with _search("the VC dimension", space, timeout) as search:
-        listing = Listing(space)
+
+    def dimension(search: SearchBudget, listing: Listing) -> int:
         labels = {label for column in listing.columns for label in column}
         if len(labels) > 2:
             raise InvalidInput(
@@ -43,6 +43,40 @@ def vc_dimension(space: Space, *, timeout: float | None = None) -> int:
             )
         sides = [column[0] for column in _splits(listing)]
         return _largest(search, listing, lambda size: _shatters([listing.everything], sides, size))
+
+    return _searched("the VC dimension", space, timeout, dimension)
+
+
+class Solved:
+    """The Littlestone dimensions of a space's subsets, found as they are needed. Copies share it."""
+
+    def __init__(self, space: Space, timeout: float | None = None) -> None:
+        def solve(search: SearchBudget, listing: Listing) -> int:
+            self._everything = listing.everything
+            self.columns = dict(zip(listing.instances, listing.columns, strict=True))
+            self.trees = MistakeTrees(listing, search.max_memory)
+            return self.trees.dimension(search)
+
+        self._core = hypotheses_of(space)
+        self.dimension = _searched("the Littlestone dimension", space, timeout, solve)
+
+    def within(self, later: Core) -> int:
+        """The functions of a space that came from this one by examples."""
+        functions = self._everything
+        for instance, label in later.examples_since(self._core):
+            functions &= self.columns[instance].get(label, 0)
+        return functions
+
+    def best(self, functions: int, column: dict[int, int]) -> int:
+        """The label that leaves the largest dimension."""
+        sides = {label: side for label, voters in column.items() if (side := voters & functions)}
+        return self._core.heaviest({label: 1 + self.trees.depth(side) for label, side in sides.items()})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Solved":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solved, (space_of(self._core),)
 
 
 class MistakeTrees:
@@ -99,9 +133,12 @@ class MistakeTrees:
         return False
 
 
-def _search(what: str, space: Space, timeout: float | None) -> SearchBudget:
-    require_hypotheses(space)
-    return SearchBudget(what, space, timeout, upper=space.count().bit_length() - 1)
+def _searched(
+    what: str, space: Space, timeout: float | None, find: Callable[[SearchBudget, Listing], int]
+) -> int:
+    core = hypotheses_of(space)
+    search = SearchBudget(what, core, timeout, upper=space.count().bit_length() - 1)
+    return search.run(lambda search: find(search, Listing(core)))
 
 
 def _splits(listing: Listing) -> list[Column]:

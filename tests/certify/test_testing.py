@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
+from mbformal.space.space import space_of
 from mbformal.testing import check_learner, spaces, streams
 
 quick = partial(check_learner, max_examples=15)
@@ -119,7 +120,9 @@ class ShowsTooFew(Bare):
 
 
 class ShowsOthers(mb.Halving):
-    space = property(lambda self: self._start.restrict(self._start.params[0] < self._state[0].count()))
+    space = property(
+        lambda self: space_of(self._start).restrict(self._start.spec.params[0] < self._state[0].count())
+    )
 
 
 class Crashes(Bare):

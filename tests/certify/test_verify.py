@@ -15,7 +15,6 @@ from hypothesis import given, settings
 import mbformal as mb
 from benchmarks.certify import certify
 from benchmarks.workloads import SMALL
-from mbformal import limits
 from mbformal.certify import check as certify_check
 from mbformal.certify import count as front
 from mbformal.certify import find as certify_find
@@ -23,8 +22,7 @@ from mbformal.certify.bits import Bits, Layout
 from mbformal.certify.check import Diagram, Equations, Listing, certified_count
 from mbformal.circuit import operators, ranges
 from mbformal.circuit.words import Words
-from mbformal.engines import affine, table
-from mbformal.engines.bdd import boolean
+from mbformal.engines import affine, boolean, table
 from mbformal.engines.bdd import diagram as bdd
 from mbformal.engines.enumerate import Enumeration
 from mbformal.engines.sharpsat import counter
@@ -72,13 +70,12 @@ def test_each_proof_tells_a_space_from_a_part_of_it(case):
         prove(diagram, bits, z3.And(bits.valid, bits.spelled(target.formula)))
 
     for source, target in ((whole, part), (part, whole), (part, part)):
-        with limits.budget(60):
-            diagram = certify_find.diagram(source)
-            verdicts = [
-                accepted(equal, certify_check.equal_at_once, diagram, target),
-                accepted(equal, certify_check.equal_by_nodes, diagram, target),
-                accepted(certified_count, Listing([h._row for h in source]), target.params, target.formula),
-            ]
+        diagram = certify_find.diagram(source)
+        verdicts = [
+            accepted(equal, certify_check.equal_at_once, diagram, target),
+            accepted(equal, certify_check.equal_by_nodes, diagram, target),
+            accepted(certified_count, Listing([h._row for h in source]), target.params, target.formula),
+        ]
         assert verdicts == [same or source is target] * 3, case
 
 
@@ -99,9 +96,10 @@ def xor(terms):
 def tabled():
     space = mb.Space([p, q], where=z3.ULT(p, q), inputs=[x], rule=p == x)
     space.count()
-    engine, subset, pid = space._survivors._held
+    engine, subset = space._core.survivors.held
     rows = table.table_of(engine.task, subset, engine.levels, engine.places)
-    return space._holding(type(space._survivors)(space._survivors.chooser, None, (rows, rows.start(), pid)))
+    space._core.survivors.held = rows, rows.start()
+    return space
 
 
 def with_lies():

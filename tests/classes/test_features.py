@@ -176,8 +176,8 @@ def test_a_class_too_large_to_build_is_refused(call):
 def test_descriptions_survive_json_and_refuse_altered_data():
     features = {"a": bool, "c": [1, "b", False], "t": Cuts([Fraction(1, 3), 2])}
     for space in (classes.dnf(features, 2), classes.thresholds(2**70), classes.from_table(["01"])):
-        data = json.loads(json.dumps(to_data(space._description)))
-        assert repr(from_data(data)) == repr(space._description)
+        data = json.loads(json.dumps(to_data(space._core.spec.description)))
+        assert repr(from_data(data)) == repr(space._core.spec.description)
         for key in data:
             for junk in (None, 3, "x", [[]], [3], [["a", "cuts", [["0x1", "0x0"]]]], {"a": 1}):
                 with pytest.raises(mb.InvalidInput):

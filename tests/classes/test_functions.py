@@ -258,8 +258,8 @@ def test_the_least_cost_of_a_function_is_the_number_of_tests_in_its_shortest_rul
     space, xs = make(), grid(points)
     costs, tests = {}, {}
     for h in space:
-        values = [(v.term, v.constant(v.encode(h.params[v.name]))) for v in space._problem.variables]
-        cost = z3.simplify(z3.substitute(space._problem.cost, *values)).as_long()
+        values = [(v.term, v.constant(v.encode(h.params[v.name]))) for v in space._core.spec.variables]
+        cost = z3.simplify(z3.substitute(space._core.spec.cost, *values)).as_long()
         # A range, or one point inside the grid, is a test at each end.
         ends = len(re.findall(r"<= x\d* <=|x\d* = ", str(h)))
         count = ends + sum(word in points for word in re.findall(r"\w+", str(h)))

@@ -73,7 +73,7 @@ def test_shuffle_is_that_of_the_random_module(cli, seed):
     ordered = cli("learn", write("u.csv", rows), *LEARN, "--save", "b.json")
     assert shuffled.json == ordered.json
     assert shuffled.json.items() >= by_reference(rows).items()
-    assert mb.load("a.json").space._examples() == mb.load("b.json").space._examples()
+    assert mb.load("a.json").space._core.facts() == mb.load("b.json").space._core.facts()
 
 
 def test_rule_errors_counts_the_rows_that_the_rule_gets_wrong(cli):

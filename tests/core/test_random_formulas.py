@@ -61,7 +61,7 @@ def test_the_clauses_for_a_counter_agree_with_brute_force(case):
         patch.setattr(counter, "installed", lambda *projected: ["z3"])
         patch.setattr(counter, "count_models", count_models)
         space = case.space("sharpsat")
-        bits = sum(v.width for v in space._problem.variables)  # any later variable follows from these
+        bits = sum(v.width for v in space._core.spec.variables)  # any later variable follows from these
         assert_same(case, space, case.hypotheses, case.instances[:1])
 
 

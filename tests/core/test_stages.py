@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
-from mbformal.engines import choose
+from mbformal.engines import stages as choose
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd import diagram as bdd
 from mbformal.engines.bdd import majority_policy as shortcut
@@ -20,13 +20,14 @@ from mbformal.engines.bdd.early_majority import EarlyMajority
 from mbformal.engines.protocol import Outgrown
 from mbformal.engines.sharpsat import clauses as sharpsat
 from mbformal.engines.table import Table, table_of
+from mbformal.space.space import core_of
 
 MEMORY = 2**24  # a large diagram reserves all that it may use
 seeds = st.integers(0, 2**32).map(random.Random)
 
 
 def stage(space):
-    return space._survivors._held[0]
+    return core_of(space).survivors.held[0]
 
 
 def rows(space):
@@ -36,8 +37,7 @@ def rows(space):
 def assert_drawn_uniformly(space):
     """A draw is `row(i)` for a uniform i, so each hypothesis must be the row of exactly one i."""
     total = space.count()
-    with space._problem.budget():
-        assert sorted(space._survivors.row(i) for i in range(total)) == sorted(h._row for h in space)
+    assert sorted(core_of(space).survivors.row(i) for i in range(total)) == sorted(h._row for h in space)
 
 
 def tabulate_at_once(patch):
@@ -50,10 +50,7 @@ def tabulate_at_once(patch):
 
 
 def start_large(patch):
-    def opening(chooser):
-        raise Outgrown
-
-    patch.setattr(choose.Chooser, "_opening", opening)
+    patch.setattr(choose, "STAGES", [stage for stage in choose.STAGES if stage.costly])
     patch.setattr(bdd.Diagram, "faster_engine", lambda *arguments: None)
 
 
@@ -90,15 +87,15 @@ def test_a_diagram_in_any_variable_order(case):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Affine, "suits", lambda task: False)
         space = case.space("bdd")
-        chooser = space._problem.chooser
-        orders = list(chooser._orders())
+        chooser = core_of(space).spec.stages
+        orders = list(chooser.orders())
         assert all(Counter(order) == Counter(set(orders[0])) for order in orders)
         # The bits of different words mix freely; each word keeps its most significant bit first.
         words = [variable for variable, _ in orders[0]]
         random.Random(case.seed).shuffle(words)
-        chooser._order = tuple((word, words[i + 1 :].count(word)) for i, word in enumerate(words))
+        chooser.order = tuple((word, words[i + 1 :].count(word)) for i, word in enumerate(words))
         assert_drawn_uniformly(space)
-        assert stage(space).order == chooser._order
+        assert stage(space).order == chooser.order
         assert_right(case, space)
 
 
@@ -171,13 +168,13 @@ def test_weights_name_a_leader_only_if_it_has_more_than_half(monkeypatch):
     for case in (Case(seed, "bool") for seed in range(25)):
         space = case.space("bdd")
         total = space.count()
-        engine, alive, _ = space._survivors._held
+        engine, alive = core_of(space).survivors.held
         poll = EarlyMajority(alive, engine.shortcut.weights)
         for x in case.instances if total else ():
             ones = case.votes(x, case.hypotheses)[True]
             expected = None if 2 * ones == total else int(2 * ones > total)
             for effort in (2, 10**6):
-                found = poll.leader(engine.prediction(space._instance(x)), effort)
+                found = poll.leader(engine.prediction(core_of(space).codec.instance(x)), effort)
                 assert found in (None, expected), (x, case)
                 seen[found, expected] += 0 < ones < total
     assert seen[0, 0] and seen[1, 1] and seen[None, None]
@@ -240,7 +237,7 @@ def test_a_counter_that_gives_up_leaves_the_old_space_on_its_diagram(call, monke
     assert learner.predict_one(4)
     monkeypatch.setattr(choose.counter, "count_models", gives_up)
     with monkeypatch.context() as patch, pytest.raises(mb.LimitExceeded):
-        patch.setattr(bdd.Diagram, "tidy", outgrown)
+        patch.setattr(bdd.Diagram, "_attempt", outgrown)
         if call == "lies":
             learner.learn_one(4, False)
         (space.given(3, True) if call == "given" else space.restrict(z3.Not(space.params[0]))).count()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mbformal import LimitExceeded
-from mbformal.limits import Budget
+from mbformal.limits import within
 from mbformal.processes import run_child
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses sh and sleep")
@@ -29,8 +29,8 @@ def test_a_script_without_an_interpreter_line_runs_and_its_words_stay_whole(tmp_
 def test_memory_and_the_budget_of_the_call_end_a_child():
     hog = [sys.executable, "-S", "-c", "import time; x = b'x' * 2**26; time.sleep(60)"]
     assert run_child(hog, max_memory=2**25).cut == "memory"
-    with pytest.raises(LimitExceeded, match="timeout"), Budget(timeout=0.1):
-        run_child(["sleep", "60"])
+    with pytest.raises(LimitExceeded, match="timeout"):
+        within(0.1, 2**30, run_child, ["sleep", "60"])
 
 
 def test_one_event_stops_the_children_of_several_threads():

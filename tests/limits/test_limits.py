@@ -210,7 +210,7 @@ def test_only_examples_that_removed_a_hypothesis_are_kept(eager):
         before = learner.space.count()
         learner.learn_one(x, 2**29 <= x <= 3 * 2**30)
         removals += learner.space.count() < before
-    assert 0 < len(learner.space._facts()) == removals < 100
+    assert 0 < len(learner.space._core.facts()) == removals < 100
 
 
 def test_a_dropped_space_frees_its_engine_without_the_cycle_collector():
@@ -219,7 +219,7 @@ def test_a_dropped_space_frees_its_engine_without_the_cycle_collector():
         learner = mb.Halving(interval())
         learner.learn_one(7, True)
         assert learner.space.sample(0)(7)
-        engine = weakref.ref(learner.space._survivors._held[0])
+        engine = weakref.ref(learner.space._core.survivors.held[0])
         del learner
         assert engine() is None
     finally:

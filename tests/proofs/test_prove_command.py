@@ -140,7 +140,7 @@ def test_editing_the_shipped_source_turns_the_command_red(tmp_path):
     shutil.copytree(Path(proofs.__file__).parent, package / "proofs", ignore=ignored, dirs_exist_ok=True)
     for file, old, new in [
         ("reference.py", "2 * len(ones)", "3 * len(ones)"),
-        ("learners/halving_step.py", "space.given(x, y), mistakes + 1", "space, mistakes + 1"),
+        ("learners/halving.py", "alive = alive.given(example)", "pass"),
     ]:
         text = (package / file).read_text(encoding="utf-8")
         (package / file).write_text(text.replace(old, new), encoding="utf-8")

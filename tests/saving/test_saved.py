@@ -58,7 +58,7 @@ def test_a_space_keeps_its_arguments_facts_and_limits(tmp_path):
     for loaded in (reloaded(original, tmp_path), pickle.loads(pickle.dumps(original))):
         check_sample_space(loaded)
         assert loaded.formula.eq(original.formula)
-        assert (loaded._problem.timeout, loaded._problem.max_memory) == (600, 2**30)
+        assert (loaded._core.spec.timeout, loaded._core.spec.max_memory) == (600, 2**30)
 
 
 def test_saving_what_was_loaded_gives_the_same_file(tmp_path):
@@ -69,7 +69,7 @@ def test_saving_what_was_loaded_gives_the_same_file(tmp_path):
 
 def test_files_of_version_1_still_open():
     assert {json.loads(path.read_bytes())["kind"] for path in FROZEN.iterdir()} == {
-        *saved._KINDS,
+        *saved.KINDS,
         "diagnosis",
     }
     check_sample_space(mb.load(FROZEN / "space.json"))

@@ -6,6 +6,7 @@ import pytest
 import mbformal as mb
 from mbformal.cli import main
 from mbformal.saving.envelope import checksum
+from mbformal.space.core import Core
 
 FROZEN = Path(__file__).parent / "version1"
 
@@ -48,10 +49,8 @@ def test_a_run_that_did_not_happen_is_refuted(run, capsys, change, message):
 
 @pytest.mark.parametrize("eager", [False, True])
 def test_a_wrong_majority_is_caught_by_the_certified_counts(eager, tmp_path, monkeypatch, capsys):
-    majority = mb.Space.majority
-    monkeypatch.setattr(
-        mb.Space, "majority", lambda space, x, tie=None: majority(space, x, tie) != (x in (20, {"x": 20}))
-    )
+    majority = Core.majority
+    monkeypatch.setattr(Core, "majority", lambda core, x, tie: majority(core, x, tie) ^ (x == (20,)))
     learner = mb.Halving(mb.classes.thresholds(99), eager=eager)
     # When eager, the first example leaves 61, and the mistake 40: under half of the start, but not of 61.
     mb.run(learner, [(60, True), (20, False)])

@@ -53,8 +53,9 @@ class _Worker(threading.Thread):
         self.jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self.free = threading.Lock()  # whoever takes it has the worker: a caller, or its own end
         self.free.acquire()
-        usual = threading.stack_size(stack_bytes)
+        usual = 0
         try:
+            usual = threading.stack_size(stack_bytes)
             self.start()
         except RuntimeError as error:
             raise LimitExceeded(f"the system refused a thread ({error}); raise its limits") from None

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import DDMemoryError
@@ -16,8 +16,8 @@ from mbformal.circuit.order import Order
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra
 from mbformal.engines.bdd.background import on_thread, wait_for
-from mbformal.engines.bdd.boolean import BooleanEngine
 from mbformal.engines.bdd.majority_policy import MajorityPolicy
+from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.facts import Example
 from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset, row_from_bits
 from mbformal.engines.table import Table, table_of
@@ -73,6 +73,7 @@ class Diagram(BooleanEngine):
     """One manager with one variable order. With only `small` many nodes, it gives way early."""
 
     name = "bdd"
+    meet = staticmethod(operator.and_)  # type: ignore[assignment]
 
     def __init__(self, task: CompiledSpace, order: Order, small: int | None) -> None:
         self.order, self.small = order, small is not None
@@ -127,19 +128,21 @@ class Diagram(BooleanEngine):
             if self.live > self.capacity * (0.25 if self.small else 0.9):
                 raise Outgrown
 
-    def guarded(self, work: Callable[[], T]) -> T:
+    def guarded(self, work: Callable[..., T], *args: Any) -> T:
         if self.quick and (self.live < _TINY or limits.current().deadline is None):
-            return self._attempt(work)
+            return self._attempt(work, *args)
         stack = 2**22 + (len(self.order) * _STACK_PER_LEVEL >> 16 << 16)
         self.abandoned[:] = [thread for thread in self.abandoned if thread.is_alive()]
-        return on_thread(lambda: self._attempt(work), stack, self.abandoned)
+        return on_thread(lambda: self._attempt(work, *args), stack, self.abandoned)
 
-    def _attempt(self, work: Callable[[], T]) -> T:
-        self.tidy()
-        before = self.manager.approx_num_inner_nodes()
+    def _attempt(self, work: Callable[..., T], *args: Any) -> T:
+        limits.check()
+        if (before := self.manager.approx_num_inner_nodes()) > self.collect_at:
+            self.tidy()
+            before = self.manager.approx_num_inner_nodes()
         crowded = self.abandoned[:]
         try:
-            return work()
+            return work(self, *args)
         except DDMemoryError:
             if self.small:
                 raise Outgrown from None
@@ -151,14 +154,14 @@ class Diagram(BooleanEngine):
         self._collect()
         if crowded or before - self.live > self.capacity // 16:
             try:
-                return work()
+                return work(self, *args)
             except DDMemoryError:
                 pass
         raise Outgrown
 
     def count(self, subset: Subset) -> int:
         width = len(self.order)
-        if poll := self.shortcut.poll(subset):
+        if self.has_shortcut and (poll := self.shortcut.poll(subset)):
             return poll.root.weight >> width - len(self.levels)
         # While it counts, OxiDD holds an integer of up to that many bits for each node.
         room = self.task.max_memory * 8 // max(width, 1)
@@ -170,8 +173,10 @@ class Diagram(BooleanEngine):
         return self.shortcut.leader(subset, self.prediction(instance))
 
     def answering(self, subset: Subset, example: Example) -> Subset:
-        kept = super().answering(subset, example)
-        if subset is self.shortcut.alive and kept is not subset:
+        kept = subset & self.agreeing(example)
+        if kept == subset:
+            return subset
+        if subset is self.shortcut.alive:
             self.shortcut.follow(kept)
         return kept
 

@@ -97,7 +97,7 @@ class EarlyMajority:
         stops = _stops(rule, weights.levels)
         return [_Block(start, stop, leaf) for start, stop in zip([0, *stops], stops, strict=False)]
 
-    @building()
+    @building
     def leader(self, rule: BCDDFunction, effort: int) -> int | None:
         """The value that `rule` takes on more than half of the set, or `None` after `effort` steps."""
         levels, true = self.weights.levels, self.weights.true

@@ -9,7 +9,7 @@ from mbformal.circuit.cnf import FALSE, TRUE, Gates
 from mbformal.circuit.nodes import conjuncts
 from mbformal.circuit.solver import models, satisfiable
 from mbformal.circuit.sorts import Row, Variable
-from mbformal.engines.bdd.boolean import BooleanEngine
+from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.facts import Example
 from mbformal.engines.protocol import CompiledSpace, Subset, row_from_bits
 from mbformal.engines.sharpsat import counter

@@ -1,0 +1,65 @@
+"""What a learner is: to its users, and to the rest of the library."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from mbformal.errors import InvalidInput, short_repr
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """Sees an instance, predicts, and hears the label. One that works on a space also has `space`."""
+
+    @property
+    def mistakes(self) -> int:
+        """How many of its predictions were wrong."""
+
+    @property
+    def mistake_bound(self) -> int | None:
+        """The most mistakes of the whole run, or `None` where that depends on facts not given."""
+
+    def predict_one(self, x: Any) -> Any:
+        """The prediction for `x`. It changes nothing, and stays the same until the next label."""
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        """Hear that the label of `x` is `y`."""
+
+
+class Inside(NamedTuple):
+    """All that saving, replay, `worst_case` and the commands may know of one of the library's learners.
+
+    `type(learner)(**settings)` is a fresh learner, and `restorer(type(learner))(fresh, **progress)`
+    makes it this one. `saving/fields.py` says how the value under each key is stored.
+    """
+
+    settings: dict[str, Any]
+    progress: dict[str, Any]
+    conservative: bool = False  # a correct round changes nothing
+    replays: bool = True  # hearing the examples in `progress` again repeats its predictions
+    halves: bool = False  # each mistake at least halves the weight of its space
+    adversary: Callable[[Any], Any] | None = None  # a player of `game/players.py`; it may use the learner up
+
+
+def inside(learner: object, inherited: bool = False) -> Inside | None:
+    """What the learner's `_inside` method gives. A subclass may act in any way, so it has none unless `inherited`."""
+    method = getattr(type(learner), "_inside", None) if inherited else vars(type(learner)).get("_inside")
+    return None if method is None else method(learner)
+
+
+def settings_of(learner: object) -> dict[str, Any]:
+    """The arguments that made one of the library's learners."""
+    view = inside(learner)
+    assert view is not None
+    return view.settings
+
+
+def restorer(kind: type) -> Callable[..., None]:
+    """The class's `_restore` method, which takes a fresh learner and checks the progress that it is given."""
+    return vars(kind)["_restore"]
+
+
+def flag(name: str, value: Any) -> bool:
+    """An argument that must be a Boolean."""
+    if isinstance(value, str) or getattr(value, "ndim", False) or value not in (True, False):
+        raise InvalidInput(f"{name}={short_repr(value)} must be True or False")
+    return bool(value)

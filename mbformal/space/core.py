@@ -1,0 +1,132 @@
+"""A space on encoded values: what `Space` and the learners are built on."""
+
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
+from random import Random
+from typing import Any
+
+import z3
+
+from mbformal.circuit.solver import conjunction
+from mbformal.circuit.sorts import Instance, Row, Variable
+from mbformal.engines.facts import Constraint, Example, Fact, History, facts_of
+from mbformal.engines.survivors import Survivors
+from mbformal.errors import InvalidInput
+from mbformal.space.codec import Codec
+from mbformal.space.formula import fact_formula, space_formula
+from mbformal.space.spec import SpaceSpec
+
+
+class Core:
+    """The hypotheses of `spec` that fit `history`. It never changes.
+
+    The history is recorded here, and an engine only reads it. The methods that reach `survivors` need a
+    budget: a public call encodes its arguments once, and then goes through `spec.run` once.
+    """
+
+    __slots__ = ("codec", "face", "history", "spec", "survivors")
+
+    def __init__(
+        self,
+        spec: SpaceSpec,
+        codec: Codec | None = None,
+        history: History = None,
+        survivors: Survivors | None = None,
+    ) -> None:
+        self.spec, self.history = spec, history
+        self.codec = codec or Codec(spec, spec.domain_circuit)
+        self.survivors = survivors or Survivors(spec.stages, history)
+        self.face: Callable[[], Any] | None = None  # a weak reference to its `Space`
+
+    @property
+    def label(self) -> Variable:
+        return self.codec.label
+
+    @property
+    def engine(self) -> str:
+        return (self.survivors.held or (self.spec.stages,))[0].name
+
+    @property
+    def within(self) -> "Core":
+        """With `cores`, a space's answer to what `Layers` are asked: it is one layer."""
+        return self
+
+    @property
+    def cores(self) -> tuple["Core", ...]:
+        return (self,)
+
+    def facts(self) -> list[Fact]:
+        return facts_of(self.history)
+
+    def examples_since(self, start: "Core") -> list[Example]:
+        """The examples that led here from `start`."""
+        return [fact for fact in self.facts()[len(start.facts()) :] if isinstance(fact, Example)]
+
+    def formula(self) -> z3.BoolRef:
+        return space_formula(self.spec, self.facts())
+
+    def count(self) -> int:
+        return self.survivors.count()
+
+    def votes(self, instance: Instance) -> dict[int, int]:
+        """The labels that have votes; not to be changed."""
+        return self.survivors.votes(instance)
+
+    def majority(self, instance: Instance, tie: int | None = None) -> int:
+        leaders = self.survivors.leaders(instance)
+        return leaders[0] if len(leaders) == 1 else self.heaviest(dict.fromkeys(leaders, 1), tie)
+
+    def heaviest(self, votes: dict[int, int], tie: int | None = None) -> int:
+        """The label with the most votes. In a tie: `tie`, else `True`, or the first in the sort's order."""
+        boolean = self.label.kind == "bool"
+        if boolean:
+            votes = {1: 0, 0: 0} | votes
+        elif not votes:
+            raise InvalidInput("the space is empty, so no label has a vote")
+        return max(votes, key=lambda label: (votes[label], label == tie, label if boolean else -label))
+
+    def given(self, fact: Fact) -> "Core":
+        """The hypotheses of which a fact is true. An example that all fit is not kept."""
+        if isinstance(fact, Constraint):
+            spec = self.spec
+            circuit = spec.parameter_constraint(fact.term, (fact_formula(spec, f) for f in self.facts()))
+            fact = Constraint(fact.term, circuit)
+            if spec.stages.name != "enumerate" and (circuit.unsupported or circuit.quantifiers):
+                return self._rebuilt(fact.alone)
+        history = (fact, self.history)
+        survivors = self.survivors.narrowed(history)
+        return self if survivors is self.survivors else Core(self.spec, self.codec, history, survivors)
+
+    def on_domain(self, terms: tuple[z3.BoolRef, ...]) -> "Core":
+        """The same hypotheses, on the instances that also meet `terms`."""
+        circuit = self.spec.instance_constraint(conjunction([self.codec.domain, *terms]))
+        return Core(self.spec, Codec(self.spec, circuit), self.history, self.survivors)
+
+    def _rebuilt(self, term: z3.BoolRef) -> "Core":
+        """With a constraint that needs new variables or another engine, as part of `where`."""
+        facts = self.facts()
+        core = Core(self.spec.with_where([*(f.alone for f in facts if isinstance(f, Constraint)), term]))
+        for fact in facts:
+            if not isinstance(fact, Constraint):
+                core = core.given(fact)
+        # The domain comes last: an earlier example may lie outside a later, narrower one.
+        return core if self.codec.domain.eq(core.codec.domain) else core.on_domain((self.codec.domain,))
+
+    def sample(self, source: Random) -> Row:
+        """One hypothesis, drawn exactly uniformly."""
+        if not self.count():
+            raise InvalidInput("the space is empty, so there is no hypothesis to sample")
+        return self.survivors.row(source.randrange(self.count()))
+
+    def rows(self) -> Iterator[Row]:
+        """Each hypothesis once, lazily. Each step has a budget of its own."""
+        rows = self.spec.run(self.survivors.rows)
+        while (row := self.spec.run(next, rows, None)) is not None:
+            yield row
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Core":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle holds the saved form. Saving is built on spaces, so it is named here and not imported.
+        return resolve_name("mbformal.saving.spaces:reduced")(self)
