@@ -41,7 +41,7 @@ class Inside(NamedTuple):
 
 
 def inside(learner: object, inherited: bool = False) -> Inside | None:
-    """What the learner's `_inside` method gives. A subclass may act in any way, so it has none unless `inherited`."""
+    """What the learner's `_inside` method gives. A subclass may act in any way, so by default it has none."""
     method = getattr(type(learner), "_inside", None) if inherited else vars(type(learner)).get("_inside")
     return None if method is None else method(learner)
 

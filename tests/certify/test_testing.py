@@ -120,9 +120,7 @@ class ShowsTooFew(Bare):
 
 
 class ShowsOthers(mb.Halving):
-    space = property(
-        lambda self: space_of(self._start).restrict(self._start.spec.params[0] < self._state[0].count())
-    )
+    space = property(lambda self: (s := space_of(self._start)).restrict(s.params[0] < self._state[0].count()))
 
 
 class Crashes(Bare):

@@ -98,7 +98,7 @@ def tabled():
     space.count()
     engine, subset = space._core.survivors.held
     rows = table.table_of(engine.task, subset, engine.levels, engine.places)
-    space._core.survivors.held = rows, rows.start()
+    space._core.survivors.held, space._core.survivors._count = (rows, rows.start()), None
     return space
 
 
