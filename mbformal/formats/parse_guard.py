@@ -5,16 +5,13 @@ ask it for more memory than any machine has.
 """
 
 import re
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import z3
 
 from mbformal.errors import LimitExceeded
-from mbformal.limits import check
+from mbformal.processes import run_child
 
 # Definitions with arguments, operators that widen, wide sorts, and numerals that take quadratic time.
 _CAN_GROW = re.compile(
@@ -39,18 +36,7 @@ def rehearse(text: str, source: str) -> None:
         return
     mebibytes = 256 + (len(text) >> 14)
     command = [sys.executable, "-I", "-c", _CHILD, str(Path(z3.__file__).parents[1]), str(mebibytes)]
-    with tempfile.TemporaryFile() as script:
-        script.write(text.encode())
-        script.seek(0)
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(command, stdin=script, stdout=quiet, stderr=quiet) as child:
-            try:
-                while child.poll() is None:
-                    check()
-                    time.sleep(0.01)
-            finally:
-                child.kill()
-    if child.returncode:
+    if run_child(command, stdin=text.encode()).status:
         raise LimitExceeded(
             f"{source}: its definitions or bit widths expand past the limit of {mebibytes:,} MiB "
             "for a file of this size"

@@ -1,6 +1,5 @@
 """A projected model counter in a child process, since none can be limited or interrupted in ours."""
 
-import os
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -18,23 +17,11 @@ def installed(projected: bool = False) -> list[str]:
     return [module for module in modules if find_spec(module) is not None]
 
 
-def _resident(pid: int) -> int:
-    """The bytes that a process holds; 0 where the system does not tell."""
-    import subprocess
-
-    try:
-        if sys.platform == "linux":
-            return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        asked = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True, check=False)
-        return int(asked.stdout) * 1024
-    except (OSError, ValueError, IndexError):
-        return 0
-
-
 def count_models(module: str, variables: int, clauses: Sequence[Sequence[int]], shown: Sequence[int]) -> int:
     """The assignments to the `shown` variables, at least one, that extend to a model of the clauses."""
-    import subprocess
     import tempfile
+
+    from mbformal.processes import run_child
 
     max_memory = limits.current().max_memory
     with tempfile.TemporaryDirectory(prefix="mbformal-") as folder:
@@ -45,27 +32,14 @@ def count_models(module: str, variables: int, clauses: Sequence[Sequence[int]], 
         lines += [" ".join(map(str, clause)) + " 0" for clause in clauses]
         problem.write_text("\n".join(lines) + "\n")
         script = Path(__file__).with_name("counter_child.py")
-        child = subprocess.Popen(
-            [sys.executable, "-P", script, module, problem, answer, str(os.getpid())],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        try:
-            while True:
-                try:
-                    status = child.wait(0.03)
-                    break
-                except subprocess.TimeoutExpired:
-                    limits.check()
-                    if _resident(child.pid) > max_memory:
-                        raise LimitExceeded(
-                            f"the model counter needs more than {limits.memory_limit(max_memory)}; "
-                            "raise it, or try a smaller class"
-                        ) from None
-        finally:
-            child.kill()
-            child.wait()
-        if status != 0 or not answer.exists():
-            raise LimitExceeded(f'the model counter {module} ended with status {status}; try engine="bdd"')
+        ended = run_child([sys.executable, "-P", script, module, problem, answer], max_memory=max_memory)
+        if ended.cut:
+            raise LimitExceeded(
+                f"the model counter needs more than {limits.memory_limit(max_memory)}; "
+                "raise it, or try a smaller class"
+            )
+        if ended.status or not answer.exists():
+            raise LimitExceeded(
+                f'the model counter {module} ended with status {ended.status}; try engine="bdd"'
+            )
         return int(answer.read_text(), 16)

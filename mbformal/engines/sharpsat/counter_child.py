@@ -1,4 +1,4 @@
-"""The child process of `counter`. Arguments: the counter's module, a CNF file, the answer's file, our pid.
+"""The child process of `counter`. Arguments: the counter's module, a CNF file, the answer's file.
 
 It reads only the plain DIMACS that `counter` writes, and imports nothing of the package.
 """
@@ -27,19 +27,7 @@ def count(module: str, path: str) -> int:
     return counter.count()
 
 
-def _end_with(parent: int) -> None:
-    """Have the kernel kill this process if its parent dies without doing so."""
-    if sys.platform == "linux":
-        import ctypes
-
-        set_parent_death_signal, kill = 1, 9
-        ctypes.CDLL(None).prctl(set_parent_death_signal, kill)
-        if os.getppid() != parent:
-            os._exit(1)
-
-
 if __name__ == "__main__":
-    _end_with(int(sys.argv[4]))
     models = count(sys.argv[1], sys.argv[2])
     with open(sys.argv[3], "w", encoding="ascii") as answer:
         answer.write(f"{models:x}")
