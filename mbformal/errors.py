@@ -1,5 +1,6 @@
 """The library's errors. A call that raises one leaves its object as it was."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -46,6 +47,13 @@ def short_repr(value: object) -> str:
     except ValueError:
         return "a very large number"
     return text if len(text) <= 80 else text[:77] + "..."
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """A number with its noun. A long one is given as a power of two."""
+    if number.bit_length() > 50:
+        return f"{'about ' * (number.bit_count() > 1)}2^{round(math.log2(number), 1):g} {many or one + 's'}"
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def whole_number(name: str, value: Any, least: int = 0, most: int | None = None) -> int:

@@ -20,6 +20,8 @@ MAX_QUANTIFIERS = 200
 """Quantifiers inside one another. Z3 recurses on these with far larger frames."""
 MAX_INT_BITS = 1024
 """An Int that can pass 2 to this power counts as unbounded, unless a plain comparison bounds it."""
+MAX_PRIOR_BITS = 1_000_000
+"""Bits in all factors of a prior. A weight can be that long."""
 MAX_LIES = 1_000
 """Wrong labels that Halving allows for. It keeps a set of survivors for each."""
 MAX_LABELS = 65_536

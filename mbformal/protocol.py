@@ -1,9 +1,11 @@
 """What a learner is: to its users, and to the rest of the library."""
 
 from collections.abc import Callable
+from fractions import Fraction
+from inspect import signature
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, counted, short_repr
 
 
 @runtime_checkable
@@ -51,6 +53,26 @@ def settings_of(learner: object) -> dict[str, Any]:
     view = inside(learner)
     assert view is not None
     return view.settings
+
+
+def described(learner: Any) -> str:
+    """A learner's `repr`: its mistakes and bound, its unusual settings, and its survivors."""
+    view, bound = inside(learner, inherited=True), getattr(learner, "mistake_bound", None)
+    assert view is not None
+    defaults = {name: parameter.default for name, parameter in signature(type(learner)).parameters.items()}
+    own = {
+        name: value
+        for name, value in view.settings.items()
+        if name != "space" and value != defaults.get(name)
+    }
+    parts = [
+        counted(learner.mistakes, "mistake") + ("" if bound is None else f" of at most {short_repr(bound)}")
+    ]
+    parts += [
+        f"{name}={value if isinstance(value, Fraction) else short_repr(value)}" for name, value in own.items()
+    ]
+    parts += [repr(learner.space)] if hasattr(learner, "space") else []
+    return f"<{type(learner).__name__}: {', '.join(parts)}>"
 
 
 def restorer(kind: type) -> Callable[..., None]:

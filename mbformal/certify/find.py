@@ -45,7 +45,10 @@ def diagram(space: Space) -> Diagram:
     """The diagram that holds the space, or else a new one built from its facts."""
     held = core_of(space).survivors.held
     held = held if held is not None and isinstance(held[0], bdd.Diagram) else None
-    return run([Survivors(Stages(core_of(space).spec.task, "bdd"), core_of(space).history, held)], _exported)
+    return run(
+        [Survivors(Stages(core_of(space).spec.task, "bdd"), core_of(space).survivors.history, held)],
+        _exported,
+    )
 
 
 def _exported(engine: Engine, root: Subset) -> Diagram:

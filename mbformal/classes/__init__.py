@@ -1,8 +1,8 @@
 """Named hypothesis classes. Each function returns a `Space` whose hypotheses print as rules.
 
 `features` is a number n (Boolean inputs x0, x1, ...), a list of names (Boolean), or a mapping from
-name to `bool`, a list of categories, or `Cuts`. Every function passes `engine`, `timeout` and
-`max_memory` on to `Space`. The cost of a hypothesis is the number of tests in its rule.
+name to `bool`, a list of categories, or `Cuts`. Every function passes `prior`, `engine`, `timeout`
+and `max_memory` on to `Space`. The cost of a hypothesis is the number of tests in its rule.
 """
 
 from mbformal.classes.clauses import k_cnf

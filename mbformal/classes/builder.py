@@ -15,6 +15,7 @@ from mbformal.classes.description import Description, prefix_for
 from mbformal.classes.literals import Literal
 from mbformal.errors import InvalidInput, decimal_string
 from mbformal.features import Feature, within_limit
+from mbformal.space.prior import Occam
 from mbformal.space.space import Space, core_of
 
 
@@ -24,6 +25,7 @@ class Options(TypedDict, total=False):
     engine: str
     timeout: float | None
     max_memory: int
+    prior: Any
 
 
 def negation(term: Any) -> Any:
@@ -78,6 +80,8 @@ def finish(description: Description, params: Sequence[Any], options: Options, **
     """The space of a named class."""
     for name in options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"{name}= is not an option of this class")
+    if isinstance(options.get("prior"), str) and options["prior"] == "occam":
+        options = options | {"prior": Occam(sum(len(feature.values) for feature in description.features))}
     space = Space(params, **terms, **options)
     core_of(space).spec.description = description
     return space

@@ -4,17 +4,18 @@ from typing import Any, Unpack
 
 import z3
 
-from mbformal.classes.builder import Builder, Options, both, how_many, integer, total, when
+from mbformal.classes.builder import Builder, Options, at_most, both, how_many, integer, total, when
 from mbformal.classes.literals import tests_of
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.features import read_features
 from mbformal.space.space import Space
 
 
-def parities(features: Any, **options: Unpack[Options]) -> Space:
+def parities(features: Any, *, max_size: int | None = None, **options: Unpack[Options]) -> Space:
     """The XOR of any set of tests, each function once: 2^n for n Boolean features.
 
-    A feature's first category is not tested, since the other tests determine it.
+    A feature's first category is not tested, since the other tests determine it. `max_size`
+    limits the number of tests.
 
     >>> print(*parities(["a", "b"]).given((1, 0), True).given((1, 1), False))
     a xor b
@@ -24,6 +25,8 @@ def parities(features: Any, **options: Unpack[Options]) -> Space:
     if not tests:
         raise InvalidInput("parities needs a feature that can take two values")
     switches = [builder.switch(str(number)) for number in range(len(tests))]
+    if max_size is not None:
+        builder.where.append(at_most(switches, whole_number("max_size", max_size)))
     terms = [both(on, builder.test(test)) for on, test in zip(switches, tests, strict=True)]
     while len(terms) > 1:  # pairwise, so that the term stays shallow
         terms = [*map(z3.Xor, terms[::2], terms[1::2]), *terms[len(terms) // 2 * 2 :]]

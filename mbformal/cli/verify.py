@@ -76,7 +76,7 @@ def _verified(saved: Any, timeout: float | None) -> str:
         learner.mistakes == saved.mistakes,
         f"the replay makes {learner.mistakes} mistakes, but the file says {saved.mistakes}",
     )
-    if learner.space is not at:
+    if learner.space is not at and verify(learner.space, timeout=timeout) != at.count():
         certified("end", learner.space)
     each = "every count is certified" + (", and every mistake at least halved it" if halves else "")
     bound = "" if saved.mistake_bound is None else f" (bound: {saved.mistake_bound})"

@@ -72,7 +72,7 @@ class Affine(BooleanEngine):
     def suits(task: CompiledSpace) -> bool:
         """Whether this engine is worth a try."""
         return (
-            not task.projected()
+            not (task.projected() or task.prior)
             and (task.label is None or task.label.kind == "bool")
             and any(node.op in ("xor", "bitxor", "mod", "wrap") for c in task.circuits for node in c.nodes)
             and sum(variable.width for variable in task.params) ** 2 <= task.max_memory

@@ -50,6 +50,10 @@ class BooleanEngine(Engine):
             self.evaluated += 1
         return value
 
+    def conditions(self) -> list[Bit]:
+        """Those of the prior."""
+        return [run(()) for run, _ in self.evaluator.functions([f.circuit.root for f in self.task.prior])]
+
     def agreeing(self, example: Example) -> Bit:
         value = self.prediction(example.instance)
         if self.task.label is not None and self.task.label.kind == "bool":
@@ -112,9 +116,9 @@ class BooleanEngine(Engine):
         return self.algebra.and_(a, self.algebra.not_(b))
 
     def share(self, subset: Subset, total: int, bit: Bit) -> tuple[Subset, int]:
-        """Those of the `total` in `subset` that have the bit, and their number."""
+        """Those of the `total` in `subset` that have the bit, and their weight."""
         part = self.meet(subset, bit)
-        return part, total if part == subset else self.count(part)
+        return part, total if part == subset else self.weight(part) if self.task.prior else self.count(part)
 
     def votes(self, subset: Subset, total: int, instance: Instance) -> dict[int, int]:
         value = self.prediction(instance)

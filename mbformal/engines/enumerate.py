@@ -1,7 +1,10 @@
 """Z3's models, one by one. Slow, but it takes any term and uses nothing of the circuit."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from math import prod
 
 import z3
 
@@ -49,6 +52,12 @@ def holds(formula: z3.BoolRef) -> bool:
     return bool(value_of(formula, Variable(formula, "", "")))
 
 
+def solved_weight(task: CompiledSpace, row: Row) -> int:
+    """One hypothesis's weight, from the prior's Z3 terms."""
+    terms, values = [v.term for v in task.params], list(map(Variable.constant, task.params, row))
+    return prod(f.yes if holds(substituted(f.circuit.term, terms, values)) else f.no for f in task.prior)
+
+
 @dataclass(eq=False)
 class _Models:
     """Hypotheses as a formula until somebody needs the list."""
@@ -65,6 +74,7 @@ class Enumeration(Engine):
         super().__init__(task)
         self.terms = [variable.term for variable in task.params]
         self.labels: tuple[Instance | None, dict[Row, int]] = (None, {})
+        self.weights: dict[Row, int] = {}
 
     def start(self) -> _Models:
         return _Models(self.task.where.term, None, self.task.where.unsupported is not None)
@@ -141,8 +151,8 @@ class Enumeration(Engine):
 
     def votes(self, subset: _Models, total: int, instance: Instance) -> dict[int, int]:
         found: dict[int, int] = {}
-        for label in self._labels(subset, instance).values():
-            found[label] = found.get(label, 0) + 1
+        for row, label in self._labels(subset, instance).items():
+            found[label] = found.get(label, 0) + self._weight(row)
         if len(found) > limits.MAX_LABELS:
             raise too_many_labels()
         return found
@@ -152,3 +162,19 @@ class Enumeration(Engine):
 
     def row(self, subset: _Models, index: int) -> Row:
         return list(self._listed(subset))[index]
+
+    def _weight(self, row: Row) -> int:
+        if self.task.prior and row not in self.weights:
+            self.weights[row] = solved_weight(self.task, row)
+        return self.weights.get(row, 1)
+
+    def weight(self, subset: _Models) -> int:
+        return sum(map(self._weight, self._listed(subset)))
+
+    def lightest(self, subset: _Models) -> int:
+        return min(map(self._weight, self._listed(subset)))
+
+    def draw(self, subset: _Models, index: int) -> Row:
+        return self.row(
+            subset, bisect_right(list(accumulate(map(self._weight, self._listed(subset)))), index)
+        )

@@ -44,10 +44,10 @@ History = tuple[Fact, "History"] | None
 """The newest fact and those before it, shared between a space and all that come from it."""
 
 
-def facts_of(history: History) -> list[Fact]:
-    """Oldest first."""
-    found = []
-    while history is not None:
+def facts_of(history: History, most: int = -1) -> list[Fact]:
+    """All, or the `most` recent; oldest first."""
+    found: list[Fact] = []
+    while history is not None and len(found) != most:
         fact, history = history
         found.append(fact)
     return found[::-1]

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Holder:
-    """The set that `history` describes. `held` is a cache of it: an engine, and the set in that engine."""
+    """`history` has the facts that narrowed the set. `held` is a cache: an engine, and the set in it."""
 
     __slots__ = ("held", "history", "stages")
     stages: Stages

@@ -17,6 +17,18 @@ Subset = Any
 
 
 @dataclass(frozen=True, eq=False)
+class Factor:
+    """A hypothesis's weight is a product with `yes` for each circuit that it meets, and `no` for each other.
+
+    So the engines' weights are whole numbers: the prior's, times the product of every `no`.
+    """
+
+    circuit: Circuit
+    yes: int
+    no: int
+
+
+@dataclass(frozen=True, eq=False)
 class CompiledSpace:
     """A checked and translated space."""
 
@@ -27,10 +39,11 @@ class CompiledSpace:
     where: Circuit
     rule: Circuit | None
     max_memory: int
+    prior: tuple[Factor, ...] = ()
 
     @property
     def circuits(self) -> list[Circuit]:
-        return [self.where] if self.rule is None else [self.where, self.rule]
+        return [self.where, *([self.rule] if self.rule else []), *(factor.circuit for factor in self.prior)]
 
     @property
     def size(self) -> int:
@@ -90,7 +103,7 @@ class Engine:
         raise NotImplementedError
 
     def votes(self, subset: Subset, total: int, instance: Instance) -> dict[int, int]:
-        """Each label that some of the `total` hypotheses give, and how many give it."""
+        """Each label that some of the hypotheses give, and its part of their `total` weight."""
         raise NotImplementedError
 
     def rows(self, subset: Subset) -> Iterator[Row]:
@@ -99,6 +112,19 @@ class Engine:
 
     def row(self, subset: Subset, index: int) -> Row:
         """The hypothesis at `index`, in some fixed order."""
+        raise NotImplementedError
+
+    # These three are called only if there is a prior.
+
+    def weight(self, subset: Subset) -> int:
+        raise NotImplementedError
+
+    def lightest(self, subset: Subset) -> int:
+        """The least weight in a set that is not empty. Where that is too hard to find, a lower bound."""
+        raise NotImplementedError
+
+    def draw(self, subset: Subset, index: int) -> Row:
+        """As `row`, where each hypothesis takes as many places as it weighs."""
         raise NotImplementedError
 
     # The rest only saves time or keeps limits.

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from mbformal.circuit.sorts import Instance, Row
-from mbformal.engines.facts import Example, History
+from mbformal.engines.facts import Example, Fact, History
 from mbformal.engines.migration import Holder, applied, run
 from mbformal.engines.protocol import Engine, Subset
 from mbformal.engines.stages import Stages
@@ -16,24 +16,41 @@ Held = tuple[Engine, Subset]
 class Survivors(Holder):
     """Its meaning never changes; all that is assigned to it later is a cache. Needs a budget."""
 
-    __slots__ = ("_asked", "_count", "_leaders", "_votes")
+    __slots__ = ("_asked", "_count", "_leaders", "_votes", "_weight")
 
     def __init__(
         self,
         stages: Stages,
         history: History = None,
         held: Held | None = None,
-        count: int | None = None,
+        weight: int | None = None,
         asked: int = 0,
     ) -> None:
-        self.stages, self.history, self.held, self._count, self._asked = stages, history, held, count, asked
+        self.stages, self.history, self.held, self._asked = stages, history, held, asked
+        self._weight, self._count = weight, None if stages.task.prior else weight
         self._votes: tuple[Instance | None, dict[int, int]] = (None, {})
         self._leaders: tuple[Instance | None, list[int]] = (None, [])
+
+    @property
+    def known_count(self) -> int | None:
+        return self._count
 
     def count(self) -> int:
         if self._count is None:
             self._count = run((self,), lambda engine, subset: engine.count(subset))
         return self._count
+
+    def weight(self) -> int:
+        """As the engines weigh: in whole numbers, and without a prior each hypothesis as 1."""
+        if self._weight is None:
+            self._weight = run((self,), lambda e, s: e.weight(s)) if self.stages.task.prior else self.count()
+        return self._weight
+
+    def lightest(self) -> int:
+        return run((self,), lambda engine, subset: engine.lightest(subset)) if self.stages.task.prior else 1
+
+    def draw(self, index: int) -> Row:
+        return run((self,), lambda e, s: e.draw(s, index)) if self.stages.task.prior else self.row(index)
 
     def votes(self, instance: Instance, settle: bool = True) -> dict[int, int]:
         """The labels that have votes; not to be changed. Layers do not `settle`: they share an engine."""
@@ -55,32 +72,30 @@ class Survivors(Holder):
 
     def _ask(self, instance: Instance, early: bool, settle: bool) -> dict[int, int]:
         """The votes; if `early`, only a sure leader's, or none. Now and then it finds a faster engine."""
-        total = self._count or self.count()
-        if not total:
+        count = self._count or self.count()
+        if not count:
             return {}
+        total = None if early else self._weight or self.weight()
         self._asked = asked = self._asked + settle
         review = asked if settle and (asked <= 32 or asked & 31 == 0) else 0
-        votes, faster = run((self,), _polled, total, instance, early, review, on=instance)
+        votes, faster = run((self,), _polled, count, total, instance, review, on=instance)
         self.held = faster or self.held
         return votes
 
-    def narrowed(self, history: History) -> "Survivors":
-        """Those that fit the newest fact of `history`: this very object if it is an example that all fit."""
-        assert history is not None
-        fact, count, instance = history[0], None, None
+    def narrowed(self, fact: Fact) -> "Survivors":
+        """Those of which a fact is true: this very object if it is an example that all fit."""
+        weight, instance = None, None
         if isinstance(fact, Example):
             instance = fact.instance
-            count = self._votes[1].get(fact.label, 0) if self._votes[0] == instance else None
-            if self._count is not None and self._count in (count, 0):
+            weight = self._votes[1].get(fact.label, 0) if self._votes[0] == instance else None
+            if self._count == 0 or (weight and weight == self._weight):
                 return self
         elif self.held is None:
-            return Survivors(self.stages, history)
+            return Survivors(self.stages, (fact, self.history))
         held, same = run((self,), _narrowed, fact, on=instance, stay=False)
-        return (
-            self
-            if same and instance is not None
-            else Survivors(self.stages, history, held, count, self._asked)
-        )
+        if same and instance is not None:
+            return self
+        return Survivors(self.stages, (fact, self.history), held, weight, self._asked)
 
     def row(self, index: int) -> Row:
         return run((self,), lambda engine, subset: engine.row(subset, index))
@@ -91,13 +106,13 @@ class Survivors(Holder):
 
 
 def _polled(
-    engine: Engine, subset: Subset, total: int, instance: Instance, early: bool, review: int
+    engine: Engine, subset: Subset, count: int, total: int | None, instance: Instance, review: int
 ) -> tuple[dict[int, int], Held | None]:
-    if early:
+    if total is None:
         votes = {} if (leader := engine.leader(subset, instance)) is None else {leader: 1}
     else:
         votes = engine.votes(subset, total, instance)
-    return votes, engine.faster_engine(subset, total, review) if review and votes else None
+    return votes, engine.faster_engine(subset, count, review) if review and votes else None
 
 
 def _narrowed(engine: Engine, subset: Subset, fact: Any) -> tuple[Held, bool]:

@@ -1,7 +1,10 @@
 """Few hypotheses as an explicit table: one integer for each parameter bit, with one bit for each row."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from math import prod
 from operator import itemgetter
 
 from oxidd.bcdd import BCDDFunction
@@ -14,6 +17,7 @@ from mbformal.engines.protocol import CompiledSpace, Engine, Subset, row_from_bi
 
 _MAX_ROWS = 2**21
 _MAX_COLUMNS = 256
+_MAX_WEIGHTS = 256
 _DIGITS = b"0" + b"1" * 255
 _Columns = tuple[int, list[int]]  # the number of rows, and the columns
 
@@ -38,6 +42,8 @@ class Table(BooleanEngine):
             and task.rule is not None
             and not task.rule.quantifiers
             and rows * task.size <= task.max_memory * 4
+            and prod(n + 1 for n in Counter((f.yes, f.no) for f in task.prior).values()) <= _MAX_WEIGHTS
+            and not any(factor.circuit.quantifiers for factor in task.prior)
             and sum(variable.width for variable in task.params) <= _MAX_COLUMNS
         )
 
@@ -47,6 +53,27 @@ class Table(BooleanEngine):
 
     def count(self, subset: Subset) -> int:
         return subset.bit_count()
+
+    @cached_property
+    def _strata(self) -> dict[int, int]:
+        """For each weight, the rows that have it."""
+        strata = {1: self.algebra.true}
+        for factor, meeting in zip(self.task.prior, self.conditions(), strict=True):
+            finer: dict[int, int] = defaultdict(int)
+            for weight, rows in strata.items():
+                finer[weight * factor.yes] |= rows & meeting
+                finer[weight * factor.no] |= rows & ~meeting
+            strata = {weight: rows for weight, rows in finer.items() if rows}
+        return strata
+
+    def weight(self, subset: Subset) -> int:
+        return sum([weight * (subset & rows).bit_count() for weight, rows in self._strata.items()])
+
+    def lightest(self, subset: Subset) -> int:
+        return min(weight for weight, rows in self._strata.items() if subset & rows)
+
+    def draw(self, subset: Subset, index: int) -> Row:
+        return self._covering(subset, index, self.weight)
 
     def _positions(self, subset: int) -> Iterator[int]:
         return (match.start() for match in re.finditer("1", f"{subset:b}"[::-1]))
@@ -62,10 +89,13 @@ class Table(BooleanEngine):
             )
 
     def row(self, subset: Subset, index: int) -> Row:
+        return self._covering(subset, index, int.bit_count)
+
+    def _covering(self, subset: int, index: int, size: Callable[[int], int]) -> Row:
         low, high = 0, self.size  # the row lies in low..high-1
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (low, middle) if (subset & (1 << middle) - 1).bit_count() > index else (middle, high)
+            low, high = (low, middle) if size(subset & (1 << middle) - 1) > index else (middle, high)
         return row_from_bits(self.task.params, self.places, [column >> low & 1 for column in self.columns])
 
     def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:

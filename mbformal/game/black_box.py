@@ -20,6 +20,7 @@ from mbformal.space.space import Space, core_of
 T = TypeVar("T")
 _PLAIN = {type(None), bool, int, str, bytes, range, Fraction, Decimal, object}
 _FIXED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum, Hypothesis)
+_REPEATS = 40
 _LISTED = 4096  # a space up to this size is known by its hypotheses, and a larger one by its history
 
 
@@ -32,6 +33,13 @@ def copied(learner: T, memo: dict[int, Any] | None = None) -> T:
         return deepcopy(learner, memo)
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"this {name} cannot be copied with copy.deepcopy: {error}") from error
+
+
+def two_ways(learner: object) -> InvalidInput:
+    return InvalidInput(
+        f"this {type(learner).__name__} answered one stream in two ways; "
+        "it must be deterministic, and keep its state where copy.deepcopy copies it"
+    )
 
 
 class States:
@@ -83,7 +91,7 @@ class States:
 
     def _space(self, core: Core) -> int:
         spec, domain = core.spec, core.codec.domain
-        facts = core.facts()
+        facts = core.facts(implied=False)
         self._kept.update({id(spec): spec, domain.get_id(): domain})
         history = id(spec), domain.get_id(), frozenset(facts)
         if history not in self._histories:
@@ -121,6 +129,10 @@ class Outside:
     def _play(self, state: int, x: dict[str, Any], label: Any) -> tuple[bool, int | None]:
         learner = copied(self._learners[state])
         wrong = bool(learner.predict_one(dict(x)) != label)
+        # Chance that lies outside the learner is not copied with it, and shows only when a round is repeated.
+        for _ in range(_REPEATS // (1 + len(self._answers)) or len(self._answers) % 16 == 0):
+            if bool(copied(self._learners[state]).predict_one(dict(x)) != label) != wrong:
+                raise two_ways(learner)
         try:
             learner.learn_one(dict(x), label)
         except Unrealizable:

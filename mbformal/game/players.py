@@ -1,7 +1,7 @@
 """The library's learners as machines with small states, for the adversary's search.
 
 Each function plays one kind of learner in an arena. It gives `None` where the targets' labels are of
-another sort, which is for the learner itself to judge.
+another sort, which is for the learner itself to judge, or where its vote goes by a prior.
 """
 
 from collections.abc import Callable, Hashable
@@ -57,7 +57,7 @@ def _shrinking(
 
 
 def halving(alive: Any, tie: int | None, eager: bool, allowed: int, arena: Arena) -> Forced | None:
-    if not arena.suits(alive.within, allowed):
+    if not arena.suits(alive.within, allowed) or alive.within.spec.prior:
         return None
     if len(alive.cores) > 1:
         return _layered(
@@ -127,7 +127,7 @@ def con(alive: Core, eager: bool, allowed: int, arena: Arena) -> Forced:
 def weighted(layers: Layers, weight: Callable[[int, int], int], eager: bool, arena: Arena) -> Forced | None:
     return (
         _layered(arena, layers, lambda errors, _, most: weight(errors, most), eager)
-        if arena.suits(layers.start)
+        if arena.suits(layers.start) and not layers.start.spec.prior
         else None
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from mbformal.errors import Error, InvalidInput, decimal_string, short_repr
+from mbformal.errors import Error, InvalidInput, counted, decimal_string, short_repr
 from mbformal.protocol import Learner
 
 
@@ -39,7 +39,8 @@ class Trace:
 
     def __repr__(self) -> str:
         bound = None if self.mistake_bound is None else decimal_string(self.mistake_bound)
-        return f"<Trace of {self.rounds} rounds, {self.mistakes} mistakes, bound {bound}>"
+        left = "" if self.final_count is None else f", {counted(self.final_count, 'survivor')}"
+        return f"<Trace of {self.rounds} rounds, {self.mistakes} mistakes, bound {bound}{left}>"
 
 
 def _count(space: Any) -> int | None:

@@ -5,11 +5,13 @@ from typing import Any
 
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.game.arena import Arena, Forced
-from mbformal.game.black_box import Outside, copied
+from mbformal.game.black_box import Outside, copied, two_ways
 from mbformal.game.unread import Read
 from mbformal.protocol import inside
 from mbformal.space.listing import SearchBudget
 from mbformal.space.space import Space, hypotheses_of
+
+_REPLAYS = 20
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,9 @@ def worst_case(
         arena, view = Arena(targets, lies, max_rounds, search), inside(copied(learner))
         forced = (view and view.adversary and view.adversary(arena)) or _from_outside(learner, arena)
         stream = [(dict(arena.instances[i]), targets.label.decode(y)) for i, y in forced.rounds]
-        if (view is None or view.replays) and (
-            _replayed(learner, stream) != forced.mistakes or forced.gave_up
-        ):
-            raise InvalidInput(
-                f"this {type(learner).__name__} answered one stream in two ways; "
-                "it must be deterministic, and keep its state where copy.deepcopy copies it"
-            )
+        for _ in range(_REPLAYS if view is None else view.replays):
+            if _replayed(copied(learner), stream) != forced.mistakes or forced.gave_up:
+                raise two_ways(learner)
         return WorstCase(forced.mistakes, stream)
 
     return SearchBudget("the worst case", targets, timeout).run(play)

@@ -10,7 +10,7 @@ from mbformal.circuit.sorts import Row
 from mbformal.engines.facts import Constraint, Example
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.game import players
-from mbformal.protocol import Inside, flag
+from mbformal.protocol import Inside, described, flag
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.core import Core
 from mbformal.space.formula import row_formula
@@ -31,6 +31,7 @@ class Con:
     """Predicts with a survivor, drawn uniformly anew after each label, and drops it when it errs.
 
     `eager` drops all that a label contradicts. It errs less often than the space has hypotheses.
+    It ignores a prior.
 
     >>> import mbformal as mb
     >>> learner = mb.Con(mb.classes.thresholds(10), seed=0)
@@ -67,7 +68,7 @@ class Con:
         return State(alive, mistakes + wrong, rounds + 1, self._drawn(alive, rounds + 1), dropped)
 
     def _drawn(self, alive: Core, rounds: int) -> Hypothesis:
-        return Hypothesis(alive, alive.sample(Random(rounds << 64 | self._seed)))
+        return Hypothesis(alive, alive.sample(Random(rounds << 64 | self._seed), uniform=True))
 
     @property
     def space(self) -> Space:
@@ -84,8 +85,13 @@ class Con:
         """The most mistakes of the whole run."""
         return self._bound
 
-    def _heard(self, alive: Core, dropped: tuple[tuple[Example, Row], ...]) -> list[Example]:
-        return alive.examples_since(self._start) + [example for example, _ in dropped]
+    def _heard(
+        self, alive: Core, dropped: tuple[tuple[Example, Row], ...], implied: bool = False
+    ) -> list[Example]:
+        return alive.examples_since(self._start, implied) + [example for example, _ in dropped]
+
+    def __repr__(self) -> str:
+        return described(self)
 
     def _inside(self) -> Inside:
         alive, mistakes, rounds, hypothesis, dropped = self._state
@@ -97,7 +103,7 @@ class Con:
                 "mistakes": mistakes,
                 "hypothesis": parts_of(hypothesis)[1],
             }
-            | {"examples": self._heard(alive, dropped), "dropped": [row for _, row in dropped]},
+            | {"examples": self._heard(alive, dropped, implied=True), "dropped": [row for _, row in dropped]},
             replays=False,  # its draws in the rounds that it got right are not kept
             adversary=partial(players.con, alive, self._eager, self._bound - mistakes),
         )

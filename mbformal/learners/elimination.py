@@ -1,13 +1,16 @@
 """The elimination algorithm for conjunctions."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import accumulate, islice
+from types import MappingProxyType
 from typing import Any
 
-from mbformal.errors import InvalidInput, Unrealizable
+from mbformal.errors import InvalidInput, LimitExceeded, Unrealizable
 from mbformal.game import players
 from mbformal.learners.sparse import Switches, boolean
-from mbformal.protocol import Inside
+from mbformal.limits import MAX_BITS
+from mbformal.protocol import Inside, described
 
 
 class Elimination:
@@ -32,6 +35,22 @@ class Elimination:
     @property
     def mistakes(self) -> int:
         return len(self._positives)
+
+    @property
+    def literals(self) -> Mapping[str, Any] | None:
+        """A read-only copy of each tested feature and the value that it must have.
+
+        It is `None` until the first mistake, since every literal and its negation are then still held.
+        """
+        if not self._positives:
+            return None
+        switches = self._switches
+        if switches.features > MAX_BITS:
+            raise LimitExceeded(f"literals lists at most {MAX_BITS:,} features")
+        titles = map(switches.title, sorted(self._required))
+        on = dict((title, True) if isinstance(title, str) else title for title in titles)
+        off = (i for i in range(switches.features) if switches.is_boolean(i) and i not in self._seen)
+        return MappingProxyType(on | dict.fromkeys(map(switches.name, off), False))
 
     @property
     def mistake_bound(self) -> int:
@@ -74,6 +93,9 @@ class Elimination:
             "where labels can be wrong, use Halving with lies",
             [*conflict, (self._switches.instance(negative), False)],
         )
+
+    def __repr__(self) -> str:
+        return described(self)
 
     def _inside(self) -> Inside:
         switches = self._switches

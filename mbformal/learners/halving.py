@@ -1,21 +1,25 @@
 """Halving: follow the majority of the hypotheses still alive."""
 
+import math
 from functools import partial
 from typing import Any
 
 from mbformal.engines.facts import Example
-from mbformal.errors import whole_number
+from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.game import players
 from mbformal.learners.lies import WithLies
-from mbformal.protocol import Inside, flag
+from mbformal.protocol import Inside, described, flag
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.core import Core
+from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.space import Space, hypotheses_of, space_of
 from mbformal.theory import bounds
 
 
 class Halving:
     """Predicts `space.majority(x, tie)`, and errs at most log2 of the space's count times.
+
+    With a prior the vote goes by weight, and `bound_for` gives the bound for one target.
 
     It shrinks the space on mistakes only; `eager` shrinks it every round. With `lies=k` it keeps a
     bound when up to k labels are wrong. A label that would leave no hypothesis is `Unrealizable`.
@@ -34,7 +38,8 @@ class Halving:
         self._tie = None if tie is None else start.label.encode(tie)
         self._eager = flag("eager", eager)
         self._lies = WithLies.checked(lies)
-        self._bound: int = bounds.lies(space.count(), self._lies)
+        size = start.spec.run(start.size)
+        self._bound: int = bounds.lies(math.ceil(size) if self._lies else math.floor(size), self._lies)
         alive = WithLies.of(start, self._lies, self._bound, self._tie) if self._lies else start
         # Replaced in one assignment, so that an interrupted round leaves no trace.
         self._state: tuple[Core | WithLies, int] = alive, 0
@@ -74,20 +79,33 @@ class Halving:
 
     @property
     def mistake_bound(self) -> int:
-        """The most mistakes of the whole run."""
+        """The most mistakes of the whole run, whichever hypothesis is the target."""
         return self._bound
+
+    def bound_for(self, h: Hypothesis) -> int:
+        """The most mistakes of the whole run if the target is `h`. The heavier it is, the fewer."""
+        start = space_of(self._start)
+        if h not in start:
+            raise InvalidInput(
+                f"h={short_repr(h)} must be a hypothesis of the space that the learner began with"
+            )
+        volume = sum(math.comb(self._bound + 1, errors) for errors in range(self._lies + 1))
+        return min(self._bound, bounds.halving(math.floor(start.weight() * volume / h.weight)))
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
         """Each label's share of the vote that `predict_one` goes by."""
         start, alive = self._start, self._state[0]
         return start.codec.shares(start.spec.run(alive.votes, start.codec.instance(x)))
 
+    def __repr__(self) -> str:
+        return described(self)
+
     def _inside(self) -> Inside:
         start, (alive, mistakes) = self._start, self._state
         tie = None if self._tie is None else start.label.decode(self._tie)
         return Inside(
             {"space": space_of(start), "tie": tie, "eager": self._eager, "lies": self._lies},
-            {"mistakes": mistakes, "examples": alive.examples_since(start)},
+            {"mistakes": mistakes, "examples": alive.examples_since(start, implied=True)},
             conservative=not self._eager,
             halves=not self._lies,
             adversary=partial(players.halving, alive, self._tie, self._eager, self._bound - mistakes),

@@ -54,8 +54,8 @@ class WithLies:
     def count(self) -> int:
         return self.layers.count()
 
-    def examples_since(self, start: Core) -> list[Example]:
-        return list(self.layers.examples)
+    def examples_since(self, start: Core, implied: bool = False) -> list[Example]:
+        return self.layers.heard(implied)
 
     @property
     def within(self) -> Core:

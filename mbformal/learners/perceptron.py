@@ -1,13 +1,15 @@
 """Rosenblatt's Perceptron, in exact arithmetic."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.game import players
 from mbformal.learners.sparse import boolean, entries
-from mbformal.protocol import Inside
+from mbformal.protocol import Inside, described
 from mbformal.theory.numbers import exact, length
 
 Vector = dict[str | int, int | Fraction]
@@ -39,6 +41,11 @@ class Perceptron:
         return self._mistakes
 
     @property
+    def weights(self) -> Mapping[str | int, int | Fraction]:
+        """A read-only copy of w, without its zeros."""
+        return MappingProxyType({key: weight for key, weight in self._weights.items() if weight})
+
+    @property
     def mistake_bound(self) -> int | None:
         if self._radius is None or self._margin is None:
             return None
@@ -54,7 +61,8 @@ class Perceptron:
 
     def _update(self, vector: Vector, label: bool) -> None:
         sign, weights = 1 if label else -1, self._weights
-        weights.update({key: weights.get(key, 0) + sign * value for key, value in vector.items()})
+        # No call follows the first change, and so no Ctrl-C can fall between them.
+        weights |= {key: weights.get(key, 0) + sign * value for key, value in vector.items()}
         self._offset += sign * self._bias
         self._mistakes += 1
 
@@ -63,6 +71,9 @@ class Perceptron:
         return (
             self._offset + sum(weights[key] * value for key, value in vector.items() if key in weights) >= 0
         )
+
+    def __repr__(self) -> str:
+        return described(self)
 
     def _inside(self) -> Inside:
         return Inside(

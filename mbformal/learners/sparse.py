@@ -96,10 +96,21 @@ class Switches:
     def name(self, feature: int) -> str:
         return self._names[feature] if self._names else f"x{feature}"
 
+    def title(self, switch: int) -> Any:
+        """A feature's name, or `(name, category)` with the category as it was declared."""
+        if switch not in self._keys:
+            return self.name(switch)
+        assert isinstance(self.declared, Mapping)
+        name, category = self.name(self._keys[switch][0]), self._keys[switch][1]
+        return name, next(value for value in self.declared[name] if str(value) == category)
+
+    def shown(self, notable: Iterable[int]) -> Iterable[int]:
+        """Every switch; beyond 1,000 features, only the notable ones."""
+        return range(self.count) if self.features <= 1000 else sorted(notable)
+
     def instance(self, on: frozenset[int]) -> dict[str, Any]:
         """The inverse of `on`. Beyond 1,000 features it leaves out those that are false."""
-        shown_features = range(self.features) if self.features <= 1000 else sorted(on)
-        x: dict[str, Any] = {self.name(i): i in on for i in shown_features if self.is_boolean(i)}
+        x: dict[str, Any] = {self.name(i): i in on for i in self.shown(on) if self.is_boolean(i)}
         if isinstance(self.declared, Mapping):
             for i, numbers in self._categories.items():
                 values = zip(self.declared[self.name(i)], numbers.values(), strict=True)

@@ -7,7 +7,7 @@ from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Example
 from mbformal.errors import whole_number
 from mbformal.game import players
-from mbformal.protocol import Inside
+from mbformal.protocol import Inside, described
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.core import Core
 from mbformal.space.listing import SearchBudget
@@ -19,7 +19,8 @@ class StandardOptimal:
     """Predicts the label whose hypotheses have the largest Littlestone dimension; it is eager.
 
     Its bound is the dimension of the space, which no deterministic learner beats. Ties go to `True`,
-    or to the first label in the sort's order. The limits are those of `littlestone_dimension`.
+    or to the first label in the sort's order. It ignores a prior.
+    The limits are those of `littlestone_dimension`.
 
     >>> import mbformal as mb
     >>> singletons = mb.classes.from_table(["1000", "0100", "0010", "0001"])
@@ -70,11 +71,14 @@ class StandardOptimal:
         )
         return search.run(lambda _: solved.best(solved.within(self._state[0]), solved.columns[instance]))
 
+    def __repr__(self) -> str:
+        return described(self)
+
     def _inside(self) -> Inside:
         alive, mistakes = self._state
         return Inside(
             {"space": space_of(self._start)},
-            {"mistakes": mistakes, "examples": alive.examples_since(self._start)},
+            {"mistakes": mistakes, "examples": alive.examples_since(self._start, implied=True)},
             adversary=partial(players.optimal, alive, self._solved, self.mistake_bound - mistakes),
         )
 

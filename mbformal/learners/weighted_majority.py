@@ -1,5 +1,6 @@
 """Weighted Majority, on a space too large to list."""
 
+import math
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Example
 from mbformal.errors import whole_number
 from mbformal.game import players
-from mbformal.protocol import Inside
+from mbformal.protocol import Inside, described, flag
 from mbformal.space.conflict import told
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space, hypotheses_of, space_of
@@ -19,8 +20,9 @@ from mbformal.theory.numbers import between_0_and_1
 class WeightedMajority:
     """Predicts the heaviest label. Each of its mistakes multiplies the wrong hypotheses' weights by `beta`.
 
-    Ties go to `True`, or to the first label in the sort's order. No hypothesis is dropped, so no
-    label is unrealizable. `mistake_bound` holds if some hypothesis errs at most `errors` times.
+    `eager` does so in every round. The weights start as the space's prior, or at 1. Ties go to `True`, or
+    to the first label in the sort's order. No hypothesis is dropped, so no label is unrealizable.
+    `mistake_bound` holds if some hypothesis errs at most `errors` times.
 
     >>> import mbformal as mb
     >>> learner = mb.WeightedMajority(mb.classes.thresholds(2**64 - 1), errors=3)
@@ -29,10 +31,13 @@ class WeightedMajority:
     (1000, 1, 161)
     """
 
-    def __init__(self, space: Space, *, beta: Any = Fraction(1, 2), errors: int | None = None) -> None:
+    def __init__(
+        self, space: Space, *, beta: Any = Fraction(1, 2), errors: int | None = None, eager: bool = False
+    ) -> None:
         self._start = hypotheses_of(space)
         self._beta = between_0_and_1("beta", beta)
         self._errors = None if errors is None else whole_number("errors", errors)
+        self._eager = flag("eager", eager)
         self._state = Layers(self._start, None), 0
 
     @property
@@ -55,12 +60,19 @@ class WeightedMajority:
         """The most mistakes of the whole run, if `errors` was given."""
         if self._errors is None:
             return None
-        return bounds.weighted_majority(self.space.count(), self._errors, self._beta)
+        return bounds.weighted_majority(
+            math.ceil(self._start.spec.run(self._start.size)), self._errors, self._beta
+        )
 
     def predict_one(self, x: Any) -> Any:
         """The prediction for `x`. It changes nothing."""
         start = self._start
         return start.label.decode(start.heaviest(start.spec.run(self._votes, start.codec.instance(x))))
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """Each label's share of the weight."""
+        start = self._start
+        return start.codec.shares(start.spec.run(self._votes, start.codec.instance(x)))
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Hear that the label of `x` is `y`."""
@@ -68,9 +80,8 @@ class WeightedMajority:
 
     def _step(self, example: Example) -> tuple[Layers, int]:
         layers, mistakes = self._state
-        if self._start.heaviest(self._votes(example.instance)) != example.label:
-            return layers.given(example), mistakes + 1
-        return layers, mistakes
+        wrong = self._start.heaviest(self._votes(example.instance)) != example.label
+        return layers.given(example) if wrong or self._eager else layers, mistakes + wrong
 
     def _votes(self, instance: Instance) -> dict[int, int]:
         layers = self._state[0]
@@ -81,13 +92,16 @@ class WeightedMajority:
         """beta to the power `errors`, scaled so that it is whole for up to `most` of them."""
         return self._beta.numerator**errors * self._beta.denominator ** (most - errors)
 
+    def __repr__(self) -> str:
+        return described(self)
+
     def _inside(self) -> Inside:
         layers, mistakes = self._state
         return Inside(
-            {"space": self.space, "beta": self._beta, "errors": self._errors},
-            {"mistakes": mistakes, "examples": list(layers.examples)},
-            conservative=True,
-            adversary=partial(players.weighted, layers, self._weight, False),
+            {"space": self.space, "beta": self._beta, "errors": self._errors, "eager": self._eager},
+            {"mistakes": mistakes, "examples": layers.heard(implied=True)},
+            conservative=not self._eager,
+            adversary=partial(players.weighted, layers, self._weight, self._eager),
         )
 
     def _restore(self, mistakes: int, examples: list[Example]) -> None:

@@ -93,5 +93,5 @@ FIELDS = {
     "weights": Field(lambda weights, _: _WEIGHTS.write(weights.items(), None), _WEIGHTS.read),
     "exponents": _each(_pair(_SWITCH, _number("an exponent"), "an exponent"), "the exponents"),
     "positives": _each(_each(_SWITCH, "a positive"), "the positives"),
-    **{key: _number(key) for key in ("beta", "errors", "seed", "radius", "margin", "relevant")},
+    **{key: _number(key) for key in ("beta", "errors", "seed", "radius", "margin", "relevant", "factor")},
 }

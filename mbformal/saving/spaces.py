@@ -36,6 +36,8 @@ def space_to_data(core: Core) -> dict[str, Any]:
     for key in _TERMS:
         term = getattr(spec, key)
         data[key] = None if term is None else writer.add(term)
+    if spec.prior is not None:
+        data["prior"] = [[writer.add(condition), number_to_data(factor)] for condition, factor in spec.prior]
     return data | {
         "engine": spec.engine,
         "timeout": spec.timeout,
@@ -51,10 +53,13 @@ def space_to_data(core: Core) -> dict[str, Any]:
 
 def space_from_data(data: Any) -> Core:
     """The inverse of `space_to_data`; `InvalidInput` for data of any other shape."""
-    fields(data, "a space", *_KEYS)
+    fields(data, "a space", *_KEYS, *["prior"] * ("prior" in typed(data, dict, "a space")))
     reader = TermReader(data["sorts"], data["terms"])
     terms: dict[str, Any] = {key: list(map(reader.term, typed(data[key], list, key))) for key in _LISTS}
     terms |= {key: reader.term(data[key]) for key in _TERMS if data[key] is not None}
+    if "prior" in data:
+        pairs = (row(pair, "a pair of the prior", 2) for pair in typed(data["prior"], list, "the prior"))
+        terms["prior"] = [(reader.term(term), number_from_data(factor, "a factor")) for term, factor in pairs]
     spec = SpaceSpec(
         data["engine"], data["timeout"], integer_from_data(data["max_memory"], "max_memory"), **terms
     )

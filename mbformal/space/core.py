@@ -1,6 +1,7 @@
 """A space on encoded values: what `Space` and the learners are built on."""
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from pkgutil import resolve_name
 from random import Random
 from typing import Any
@@ -9,33 +10,34 @@ import z3
 
 from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Instance, Row, Variable
-from mbformal.engines.facts import Constraint, Example, Fact, History, facts_of
+from mbformal.engines.facts import Constraint, Example, Fact, facts_of
 from mbformal.engines.survivors import Survivors
 from mbformal.errors import InvalidInput
 from mbformal.space.codec import Codec
 from mbformal.space.formula import fact_formula, space_formula
+from mbformal.space.record import Record
 from mbformal.space.spec import SpaceSpec
 
 
 class Core:
-    """The hypotheses of `spec` that fit `history`. It never changes.
+    """The hypotheses of `spec` that fit `record`. It never changes.
 
-    The history is recorded here, and an engine only reads it. The methods that reach `survivors` need a
+    Weights are whole numbers, `spec.scale` times the prior's. The methods that reach `survivors` need a
     budget: a public call encodes its arguments once, and then goes through `spec.run` once.
     """
 
-    __slots__ = ("codec", "face", "history", "spec", "survivors")
+    __slots__ = ("codec", "face", "record", "spec", "survivors")
 
     def __init__(
         self,
         spec: SpaceSpec,
         codec: Codec | None = None,
-        history: History = None,
+        record: Record | None = None,
         survivors: Survivors | None = None,
     ) -> None:
-        self.spec, self.history = spec, history
+        self.spec, self.record = spec, record or Record()
         self.codec = codec or Codec(spec, spec.domain_circuit)
-        self.survivors = survivors or Survivors(spec.stages, history)
+        self.survivors = survivors or Survivors(spec.stages)
         self.face: Callable[[], Any] | None = None  # a weak reference to its `Space`
 
     @property
@@ -55,18 +57,28 @@ class Core:
     def cores(self) -> tuple["Core", ...]:
         return (self,)
 
-    def facts(self) -> list[Fact]:
-        return facts_of(self.history)
+    def facts(self, implied: bool = True) -> list[Fact]:
+        """Oldest first. Without `implied`, only the examples that removed a hypothesis."""
+        return facts_of(self.record.history if implied else self.survivors.history)
 
-    def examples_since(self, start: "Core") -> list[Example]:
+    def examples_since(self, start: "Core", implied: bool = False) -> list[Example]:
         """The examples that led here from `start`."""
-        return [fact for fact in self.facts()[len(start.facts()) :] if isinstance(fact, Example)]
+        return [
+            fact for fact in self.facts(implied)[len(start.facts(implied)) :] if isinstance(fact, Example)
+        ]
 
     def formula(self) -> z3.BoolRef:
         return space_formula(self.spec, self.facts())
 
     def count(self) -> int:
         return self.survivors.count()
+
+    def weight(self) -> int:
+        return self.survivors.weight()
+
+    def size(self) -> Fraction:
+        """The weight, in units of the lightest hypothesis: what a bound for every target goes by."""
+        return Fraction(self.weight(), self.survivors.lightest())
 
     def votes(self, instance: Instance) -> dict[int, int]:
         """The labels that have votes; not to be changed."""
@@ -86,21 +98,25 @@ class Core:
         return max(votes, key=lambda label: (votes[label], label == tie, label if boolean else -label))
 
     def given(self, fact: Fact) -> "Core":
-        """The hypotheses of which a fact is true. An example that all fit is not kept."""
+        """The hypotheses of which a fact is true."""
         if isinstance(fact, Constraint):
             spec = self.spec
-            circuit = spec.parameter_constraint(fact.term, (fact_formula(spec, f) for f in self.facts()))
+            circuit = spec.parameter_constraint(
+                fact.term, (fact_formula(spec, f) for f in self.facts(implied=False))
+            )
             fact = Constraint(fact.term, circuit)
             if spec.stages.name != "enumerate" and (circuit.unsupported or circuit.quantifiers):
                 return self._rebuilt(fact.alone)
-        history = (fact, self.history)
-        survivors = self.survivors.narrowed(history)
-        return self if survivors is self.survivors else Core(self.spec, self.codec, history, survivors)
+        survivors = self.survivors.narrowed(fact)
+        if survivors is not self.survivors or not isinstance(fact, Example):
+            return Core(self.spec, self.codec, self.record.with_fact(fact), survivors)
+        record = self.record.with_implied(fact, self.spec, self.formula)
+        return self if record is self.record else Core(self.spec, self.codec, record, survivors)
 
     def on_domain(self, terms: tuple[z3.BoolRef, ...]) -> "Core":
         """The same hypotheses, on the instances that also meet `terms`."""
         circuit = self.spec.instance_constraint(conjunction([self.codec.domain, *terms]))
-        return Core(self.spec, Codec(self.spec, circuit), self.history, self.survivors)
+        return Core(self.spec, Codec(self.spec, circuit), self.record, self.survivors)
 
     def _rebuilt(self, term: z3.BoolRef) -> "Core":
         """With a constraint that needs new variables or another engine, as part of `where`."""
@@ -112,11 +128,13 @@ class Core:
         # The domain comes last: an earlier example may lie outside a later, narrower one.
         return core if self.codec.domain.eq(core.codec.domain) else core.on_domain((self.codec.domain,))
 
-    def sample(self, source: Random) -> Row:
-        """One hypothesis, drawn exactly uniformly."""
+    def sample(self, source: Random, uniform: bool = False) -> Row:
+        """One hypothesis, drawn exactly by weight, or else `uniform`ly."""
         if not self.count():
             raise InvalidInput("the space is empty, so there is no hypothesis to sample")
-        return self.survivors.row(source.randrange(self.count()))
+        if uniform:
+            return self.survivors.row(source.randrange(self.count()))
+        return self.survivors.draw(source.randrange(self.weight()))
 
     def rows(self) -> Iterator[Row]:
         """Each hypothesis once, lazily. Each step has a budget of its own."""

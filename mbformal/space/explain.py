@@ -45,7 +45,7 @@ def _forcing(core: Core, instance: Instance) -> list[Example] | None:
         raise InvalidInput("the space is empty, so no label has a vote")
     if len(labels) > 1:
         return None
-    facts = core.facts()
+    facts = core.facts(implied=False)
     # The class's dissenters on x. Examples force the label if they leave none.
     base = Core(core.spec, core.codec)
     for fact in facts:

@@ -1,12 +1,14 @@
 """One member of a space."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cached_property
+from math import prod
 from typing import Any
 
 from mbformal.circuit.evaluate import Evaluator, bit_sets
 from mbformal.circuit.sorts import Instance, Row, Variable
-from mbformal.engines.enumerate import plugged, value_of
+from mbformal.engines.enumerate import plugged, solved_weight, value_of
 from mbformal.errors import decimal_string
 from mbformal.space.core import Core
 from mbformal.space.spec import SpaceSpec
@@ -38,6 +40,11 @@ class Hypothesis:
         """For a conjunction or disjunction from `mb.classes`, each tested feature and its value."""
         description = self._spec.description
         return None if description is None else description.literals(self.params)
+
+    @property
+    def weight(self) -> Fraction:
+        """The product of the prior's factors whose condition it meets; 1 without a prior."""
+        return Fraction(self._spec.run(weight_of, self._spec, self._row), self._spec.scale)
 
     @cached_property
     def _rule(self) -> Callable[[Instance], int]:
@@ -96,12 +103,7 @@ def function(spec: SpaceSpec, row: Row) -> Callable[[Instance], int]:
     if spec.stages.name == "enumerate" or rule.quantifiers:
         term = plugged(rule.term, spec.variables, row)
         return lambda instance: value_of(plugged(term, spec.input_variables, instance), label)
-    codes = dict(zip(spec.variables, row, strict=True))
-
-    def bits(variable: Variable) -> list[int]:
-        return [codes[variable] - variable.offset >> i & 1 for i in range(variable.width)]
-
-    evaluator = Evaluator(bit_sets(1), bits, spec.input_variables)
+    evaluator = _evaluator(spec, row)
     value = evaluator.function(rule.root)
 
     def number(instance: Instance) -> int:
@@ -109,3 +111,21 @@ def function(spec: SpaceSpec, row: Row) -> Callable[[Instance], int]:
         return sum(bit << i for i, bit in enumerate(low)) - (sign << len(low))
 
     return value if label.kind == "bool" else number
+
+
+def weight_of(spec: SpaceSpec, row: Row) -> int:
+    """One hypothesis's weight, `spec.scale` times the prior's. Needs a budget."""
+    prior = spec.task.prior
+    if spec.stages.name == "enumerate" or any(factor.circuit.quantifiers for factor in prior):
+        return solved_weight(spec.task, row)
+    conditions = _evaluator(spec, row).functions([factor.circuit.root for factor in prior])
+    return prod(f.yes if meets(()) else f.no for f, (meets, _) in zip(prior, conditions, strict=True))
+
+
+def _evaluator(spec: SpaceSpec, row: Row) -> Evaluator:
+    codes = dict(zip(spec.variables, row, strict=True))
+
+    def bits(variable: Variable) -> list[int]:
+        return [codes[variable] - variable.offset >> i & 1 for i in range(variable.width)]
+
+    return Evaluator(bit_sets(1), bits, spec.input_variables)

@@ -146,7 +146,7 @@ def values(
     for v, codes in zip(task.params, zip(*rows, strict=True), strict=True):
         offset = v.offset
         planes += _bit_planes([code - offset for code in codes], v.width)
-    table = Table(replace(task, rule=circuit, label=sort), places, len(rows), planes)
+    table = Table(replace(task, rule=circuit, label=sort, prior=()), places, len(rows), planes)
     for column, instance in zip(columns, instances, strict=True):
         limits.check()
         for code in table.votes(table.start(), len(rows), instance):

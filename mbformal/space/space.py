@@ -3,6 +3,7 @@
 import random
 import weakref
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import z3
@@ -10,7 +11,7 @@ import z3
 from mbformal import limits
 from mbformal.circuit.solver import conjunction
 from mbformal.engines.facts import Constraint
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, counted, short_repr
 from mbformal.limits import DEFAULT_MEMORY
 from mbformal.space.core import Core
 from mbformal.space.distinct import distinct
@@ -38,6 +39,9 @@ class Space:
     satisfies `domain`. Constants in `hidden` are projected away. `cost` is what `simplest`
     minimises. `timeout` (seconds) and `max_memory` (bytes) limit each call.
 
+    `prior` is a list of `(condition, factor)`: a hypothesis weighs the product of the factors whose
+    condition it meets. With `prior="occam"`, the lower its cost the more it weighs.
+
     >>> import z3, mbformal as mb
     >>> lo, hi, x = z3.BitVecs("lo hi x", 32)
     >>> inside = z3.And(z3.ULE(lo, x), z3.ULE(x, hi))
@@ -63,9 +67,12 @@ class Space:
         engine: str = "auto",
         timeout: float | None = None,
         max_memory: int = DEFAULT_MEMORY,
+        prior: Any = None,
     ) -> None:
         terms = {"inputs": inputs, "rule": rule, "where": where, "hidden": hidden, "domain": domain}
-        self._core = Core(SpaceSpec(engine, timeout, max_memory, params=params, cost=cost, **terms))
+        self._core = Core(
+            SpaceSpec(engine, timeout, max_memory, params=params, cost=cost, prior=prior, **terms)
+        )
         self._core.face = weakref.ref(self)
 
     @property
@@ -102,10 +109,20 @@ class Space:
         """The exact number of hypotheses."""
         return self._core.spec.run(self._core.count)
 
-    def votes(self, x: Any) -> dict[Any, int]:
-        """How many hypotheses give each label on `x`. Only a Boolean rule lists a label with none."""
+    def weight(self) -> Fraction:
+        """The exact sum of the hypotheses' weights. Without a prior it equals `count()`."""
+        return Fraction(self._core.spec.run(self._core.weight), self._core.spec.scale)
+
+    def votes(self, x: Any) -> dict[Any, Any]:
+        """How many hypotheses give each label on `x`; with a prior, their weight as a `Fraction`.
+
+        Only a Boolean rule lists a label with none.
+        """
         core = self._core
-        return core.codec.tally(core.spec.run(core.votes, core.codec.instance(x)))
+        votes = core.codec.tally(core.spec.run(core.votes, core.codec.instance(x)))
+        return (
+            votes if core.spec.prior is None else {y: Fraction(n, core.spec.scale) for y, n in votes.items()}
+        )
 
     def majority(self, x: Any, tie: Any = None) -> Any:
         """The label with the most votes on `x`.
@@ -137,7 +154,7 @@ class Space:
         return space_of(limits.within(spec.timeout or DEFAULT_TIMEOUT, spec.max_memory, distinct, self._core))
 
     def sample(self, seed: Any = None) -> Hypothesis:
-        """One hypothesis, drawn exactly uniformly. `seed` may also be a `random.Random` to draw from."""
+        """One hypothesis, drawn exactly by weight. `seed` may also be a `random.Random` to draw from."""
         core = self._core
         return Hypothesis(core, core.spec.run(core.sample, generator(seed)))
 
@@ -155,7 +172,13 @@ class Space:
         return hypothesis in list(self.restrict(spec.run(row_formula, spec, row)))
 
     def __repr__(self) -> str:
-        return f"<Space of {len(self.params)} parameters and {len(self.inputs)} inputs>"
+        core = self._core
+        parts = [counted(len(self.params), "parameter"), counted(len(self.inputs), "input")]
+        parts += [counted(len(facts), "fact")] if (facts := core.facts()) else []
+        parts += ["a prior"] if core.spec.prior else []
+        known = core.survivors.known_count  # a repr must not start a count
+        size = "" if known is None else f" of {counted(known, 'hypothesis', 'hypotheses')}"
+        return f"<Space{size}: {getattr(core.spec.description, 'kind', 'custom')}, {', '.join(parts)}>"
 
     def __copy__(self) -> "Space":
         return self

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -14,9 +15,10 @@ from mbformal.circuit.ranges import bound_quantifiers, check_divisions, find_ran
 from mbformal.circuit.solver import conjunction
 from mbformal.circuit.sorts import Variable
 from mbformal.circuit.translate import Circuit, leaves, translate
-from mbformal.engines.protocol import CompiledSpace
+from mbformal.engines.protocol import CompiledSpace, Factor
 from mbformal.engines.stages import Stages
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr, whole_number
+from mbformal.space.prior import read_prior
 
 T = TypeVar("T")
 
@@ -116,6 +118,7 @@ class SpaceSpec:
         hidden: Any = (),
         domain: Any = True,
         cost: Any = None,
+        prior: Any = None,
     ) -> None:
         taken: dict[str, str] = {}
         self.variables = _declared("params", "parameter", params, taken)
@@ -130,11 +133,12 @@ class SpaceSpec:
         self.rule = None if rule is None else _term("rule", rule)
         self.label = self._label()
         self.cost = None if cost is None else _term("cost", z3.IntVal(cost) if type(cost) is int else cost)
-        self._translate()
+        self._translate(prior)
 
     def with_where(self, more: Iterable[z3.BoolRef]) -> "SpaceSpec":
         terms = {
-            name: getattr(self, name) for name in ("params", "inputs", "rule", "hidden", "domain", "cost")
+            name: getattr(self, name)
+            for name in ("params", "inputs", "rule", "hidden", "domain", "cost", "prior")
         }
         spec = SpaceSpec(self.engine, self.timeout, self.max_memory, where=[*self.where, *more], **terms)
         spec.description = self.description
@@ -156,7 +160,7 @@ class SpaceSpec:
                 f"the parameters and hidden constants take {bits:,} bits; the limit is {limits.MAX_BITS:,}"
             )
 
-    def _translate(self) -> None:
+    def _translate(self, prior: Any) -> None:
         params, inputs, hidden = self.variables, self.input_variables, self.hidden_variables
         self._parameters = leaves(params)
         where = translate(
@@ -182,9 +186,20 @@ class SpaceSpec:
         if rule is not None:
             check_divisions(rule, "rule", where.term, self.domain)
             bound_quantifiers(rule, params, [self.domain])
-        self.task = CompiledSpace(params, hidden, inputs, self.label, where, rule, self.max_memory)
+        pairs = [] if prior is None else read_prior(prior, params, self.cost, where.term)
+        factors = tuple(self._factor(condition, factor, where) for condition, factor in pairs)
+        self.prior = None if prior is None else [(f.circuit.term, Fraction(f.yes, f.no)) for f in factors]
+        self.scale = math.prod(factor.no for factor in factors)  # the engines' weights are this much larger
+        self.task = CompiledSpace(params, hidden, inputs, self.label, where, rule, self.max_memory, factors)
         self._check_size(sum(v.width for v in (*params, *self.task.projected()) if v.size is not None))
         self.stages = Stages(self.task, self.engine)
+
+    def _factor(self, condition: Any, factor: Fraction, where: Circuit) -> Factor:
+        role = "a condition of prior"
+        circuit = translate(conjunction(formulas(role, condition)), self._parameters, role, "params")
+        check_divisions(circuit, role, where.term)
+        bound_quantifiers(circuit, self.variables)
+        return Factor(circuit, factor.numerator, factor.denominator)
 
     def _find_ranges(self, where: Circuit) -> None:
         stated = stated_bounds(where.root)

@@ -15,7 +15,7 @@ from mbformal.classes import conjunctions, from_table, intervals, parities, thre
 from mbformal.classes.builder import Options
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.protocol import flag
-from mbformal.reference import Halving, Plurality
+from mbformal.reference import Halving, Plurality, PriorHalving
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.space import Space, core_of, hypotheses_of
 from mbformal.testing.differential import Duel, Stream
@@ -57,6 +57,7 @@ def spaces(*, labels: int = 2, engine: str = "auto") -> st.SearchStrategy[Space]
 @cache
 def _named(kind: int, bits: int, engine: str) -> Space:
     """A class of at most 2 ** bits hypotheses, or of a few if that is too small for its kind."""
+    make: Any
     make, size = [
         (thresholds, 2**bits - 1),
         (parities, bits),
@@ -109,6 +110,15 @@ def _rules(draw: st.DrawFn, labels: int, options: Options) -> Space:
     return Space(params, inputs=inputs, rule=rule, where=where, **options)
 
 
+@st.composite
+def _with_prior(draw: st.DrawFn) -> Space:
+    space = draw(spaces())
+    tests = [v.term == v.constant(v.low) for v in core_of(space).spec.variables]
+    factors = st.sampled_from([1, 2, 7, Fraction(1, 3), Fraction(1, 16)])
+    terms = {"inputs": space.inputs, "rule": space.rule, "where": space.formula, "domain": space.domain}
+    return Space(space.params, **terms, prior=[(test, draw(factors)) for test in tests])
+
+
 def streams(space: Space, *, max_size: int = 20, lies: int = 0) -> st.SearchStrategy[Stream]:
     """Lists of `(x, y)` that some hypothesis of `space` fits, with at most `lies` wrong labels.
 
@@ -152,7 +162,7 @@ def _most_even(
     inputs = core_of(space).codec.inputs
     ranges = [(-5, 5) if v.low is None or v.high is None else (v.low, v.high) for v in inputs]
     for _ in range(tries):
-        if 2 * max(votes.values()) <= space.count() + 1:
+        if 2 * max(votes.values()) <= space.weight() + (core_of(space).spec.prior is None):
             break
         other = core_of(space).codec.named(tuple(source.randint(*ends) for ends in ranges))
         with suppress(InvalidInput):  # outside the domain
@@ -205,6 +215,9 @@ def check_learner(
     `spaces` is one space or a strategy, and `lies` is as in `streams`. The error has the case as
     `space` and `stream`.
 
+    `reference.PriorHalving` also gets the hypotheses' weights, and spaces with priors by default. On a
+    space with a prior, it takes the place of `reference.Halving`.
+
     >>> import mbformal as mb
     >>> check_learner(mb.Halving, max_examples=10)
     >>> check_learner(lambda space: mb.Halving(space, tie=False), any_tie=True, max_examples=10)
@@ -252,6 +265,8 @@ def _settings(examples: int) -> hypothesis.settings:
 
 def _spaces(given: Any, model: Any) -> st.SearchStrategy[Space]:
     if given is None:
+        if isinstance(model, type) and issubclass(model, PriorHalving):
+            return _with_prior()
         several = isinstance(model, type) and issubclass(model, Plurality)
         return _either(spaces(), spaces(labels=3), spaces(labels=5)) if several else spaces()
     if not isinstance(given, Space | st.SearchStrategy):

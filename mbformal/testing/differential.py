@@ -6,9 +6,9 @@ from numbers import Real
 from typing import Any
 
 from mbformal.errors import InvalidInput, short_repr
-from mbformal.reference import Halving
+from mbformal.reference import Halving, PriorHalving
 from mbformal.space.hypothesis import Hypothesis
-from mbformal.space.space import Space
+from mbformal.space.space import Space, core_of
 
 Stream = list[tuple[dict[str, Any], Any]]
 MAX_LISTED = 100_000
@@ -28,8 +28,10 @@ class Duel:
             )
         self.factory, self.space, self.any_tie = factory, space, any_tie
         self.hypotheses = list(space)
-        self.model = model(list(self.hypotheses))
-        if any_tie and not isinstance(self.model, Halving):
+        model = PriorHalving if model is Halving and core_of(space).spec.prior else model
+        weighs = isinstance(model, type) and issubclass(model, PriorHalving)
+        self.model = model(list(self.hypotheses), *[[h.weight for h in self.hypotheses]] if weighs else [])
+        if any_tie and not isinstance(self.model, Halving | PriorHalving):
             raise InvalidInput("any_tie needs a reference that counts plain votes, such as reference.Halving")
 
     def failure(self, stream: Stream) -> AssertionError | None:
@@ -72,7 +74,10 @@ class Duel:
             raise _Departure(f"on {x} it predicts {short_repr(prediction)}, which is not one label")
         if prediction == expected:
             return expected
-        votes = Counter(h(x) for h in self.model.alive) if isinstance(self.model, Halving) else Counter()
+        votes: Counter[Any] = Counter()
+        h: Any
+        for h in self.model.alive if isinstance(self.model, Halving | PriorHalving) else ():
+            votes[h(x)] += h.weight if isinstance(self.model, PriorHalving) else 1
         tied = [label for label in votes if label == prediction and votes[label] == votes[expected]]
         if tied and self.any_tie:
             return tied[0]

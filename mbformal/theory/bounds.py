@@ -86,20 +86,26 @@ def perceptron(radius: Any, margin: Any) -> Any:
     return int(ratio**2) if isinstance(ratio, Fraction) else _floor(ratio**2)
 
 
-def winnow(n: Any, relevant: Any) -> Any:
+def winnow(n: Any, relevant: Any, factor: Any = 2) -> Any:
     """Winnow's bound on an OR of `relevant` of `n` features: ⌊2 + 3 · relevant · (1 + log₂ n)⌋.
+
+    With another `factor` α it is ⌈α / (α − 1)⌉ + ⌊(α + 1) · relevant · (1 + log_α n)⌋.
 
     >>> winnow(1000, 3)
     100
     """
     n, relevant = _whole("n", n, 1), _whole("relevant", relevant, 0)
+    if (alpha := _numbers.exact("factor", factor)) <= 1:
+        raise InvalidInput(f"factor={short_repr(factor)} must be more than 1")
+    first, (up, down) = -(-alpha // (alpha - 1)), alpha.as_integer_ratio()
     if not (isinstance(n, int) and isinstance(relevant, int)):
         import sympy
 
-        return _floor(2 + 3 * relevant * (1 + sympy.log(n, 2)))
-    if n.bit_count() == 1:
+        base = sympy.Rational(up, down)
+        return _floor(first + (base + 1) * relevant * (1 + sympy.log(n, base)))
+    if alpha == 2 and n.bit_count() == 1:
         return 2 + 3 * relevant * n.bit_length()
-    return 2 + _floor_log(Fraction(2), [(Fraction(2 * n), 3 * relevant)])
+    return first + _floor_log(alpha, [(alpha * n, (up + down) * relevant)]) // down
 
 
 def is_polynomial(expr: Any, n: Any) -> bool | None:

@@ -210,7 +210,7 @@ def test_only_examples_that_removed_a_hypothesis_are_kept(eager):
         before = learner.space.count()
         learner.learn_one(x, 2**29 <= x <= 3 * 2**30)
         removals += learner.space.count() < before
-    assert 0 < len(learner.space._core.facts()) == removals < 100
+    assert 0 < len(learner.space._core.facts(implied=False)) == removals < 100
 
 
 def test_a_dropped_space_frees_its_engine_without_the_cycle_collector():

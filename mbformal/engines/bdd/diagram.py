@@ -17,6 +17,7 @@ from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra
 from mbformal.engines.bdd.background import on_thread, wait_for
 from mbformal.engines.bdd.majority_policy import MajorityPolicy
+from mbformal.engines.bdd.weighted import Weighted, with_flags
 from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.facts import Example
 from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset, row_from_bits
@@ -76,6 +77,7 @@ class Diagram(BooleanEngine):
     meet = staticmethod(operator.and_)  # type: ignore[assignment]
 
     def __init__(self, task: CompiledSpace, order: Order, small: int | None) -> None:
+        order = with_flags(order, task.prior) if task.prior else order
         self.order, self.small = order, small is not None
         self.capacity = min(task.max_memory // _BYTES_PER_NODE, 2**30)
         if small is not None:
@@ -87,7 +89,7 @@ class Diagram(BooleanEngine):
         bits: dict[Variable, list[BCDDFunction]] = {v: [] for v in (*task.params, *task.projected())}
         levels: dict[Variable, int] = {}
         for level in reversed(range(len(order))):
-            bits[order[level][0]].append(manager.var(level))
+            bits.setdefault(order[level][0], []).append(manager.var(level))
             levels[order[level][0]] = level
         algebra = Algebra(
             manager.true(),
@@ -109,7 +111,14 @@ class Diagram(BooleanEngine):
         self.abandoned: list[threading.Thread] = []
         self.shortcut = MajorityPolicy(manager, task.max_memory)
         self.quick = self.small and len(order) <= _SHALLOW
-        self.has_shortcut = not self.small and task.label is not None and task.label.kind == "bool"
+        boolean = task.label is not None and task.label.kind == "bool"
+        self.has_shortcut = boolean and (bool(task.prior) or not self.small)
+        self.weighted = None
+        if task.prior:
+            function = self.evaluator.function
+            self.weighted = Weighted(
+                manager, order, self.levels, task.prior, lambda root: function(root)(()), task.max_memory
+            )
 
     def _slack(self) -> int:
         return min(max(self.live, 2**20), (self.capacity - self.live) // 3)
@@ -117,6 +126,8 @@ class Diagram(BooleanEngine):
     def _collect(self) -> None:
         if not self.has_shortcut or self.live > self.capacity // 4:
             self.shortcut.forget()
+        if self.weighted:
+            self.weighted.forget()
         self.freed += self.manager.gc()
         self.live = self.manager.num_inner_nodes()
         self.collect_at = self.manager.approx_num_inner_nodes() + self._slack()
@@ -170,7 +181,19 @@ class Diagram(BooleanEngine):
         return subset.sat_count(width) >> width - len(self.levels)
 
     def leader(self, subset: Subset, instance: Instance) -> int | None:
-        return self.shortcut.leader(subset, self.prediction(instance))
+        return (self.weighted or self.shortcut).leader(subset, self.prediction(instance))
+
+    def weight(self, subset: Subset) -> int:
+        assert self.weighted
+        return self.weighted.weight(subset)
+
+    def lightest(self, subset: Subset) -> int:
+        assert self.weighted
+        return self.weighted.lightest(subset)
+
+    def draw(self, subset: Subset, index: int) -> Row:
+        assert self.weighted
+        return row_from_bits(self.task.params, self.places, self.weighted.draw(subset, index)[0])
 
     def answering(self, subset: Subset, example: Example) -> Subset:
         kept = subset & self.agreeing(example)
@@ -181,11 +204,9 @@ class Diagram(BooleanEngine):
         return kept
 
     def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
-        if not Table.suits(self.task, total):
-            return None
         # A node made in each round costs about as much as some thousand cells of a table.
         made = (self.freed + self.manager.approx_num_inner_nodes()) // max(self.evaluated, 1)
-        if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14):
+        if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14) or not Table.suits(self.task, total):
             return None
         # Making the table costs a step for each node and column; the rounds so far must outweigh that.
         nodes = subset.node_count()

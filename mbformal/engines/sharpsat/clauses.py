@@ -1,7 +1,10 @@
 """The circuit as clauses, counted by search. Each count is a call to an outside counter."""
 
+import heapq
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
+from math import prod
 
 import z3
 
@@ -15,6 +18,7 @@ from mbformal.engines.protocol import CompiledSpace, Subset, row_from_bits
 from mbformal.engines.sharpsat import counter
 
 _FEW = 64
+_SEARCHED = 256
 _REMEMBERED = 4096
 
 
@@ -28,10 +32,13 @@ class SharpSat(BooleanEngine):
 
     def __init__(self, task: CompiledSpace) -> None:
         self.places = [(v, position) for v in task.params for position in reversed(range(v.width))]
-        everything = self.places + [(v, position) for v in task.projected() for position in range(v.width)]
-        self.gates = Gates(len(everything), task.max_memory)
+        # Each factor of a prior has a spare word, which may take as many values as the factor says.
+        self.spare = [(max(factor.yes, factor.no) - 1).bit_length() for factor in task.prior]
+        self.shown = len(self.places) + sum(self.spare)
+        hidden = [(v, position) for v in task.projected() for position in range(v.width)]
+        self.gates = Gates(self.shown + len(hidden), task.max_memory)
         bits: dict[Variable, list[int]] = {v: [0] * v.width for v in (*task.params, *task.projected())}
-        for index, (variable, position) in enumerate(everything):
+        for index, (variable, position) in (*enumerate(self.places), *enumerate(hidden, self.shown)):
             bits[variable][position] = self.gates.variable(index)
         super().__init__(task, self.gates.algebra, bits)
         self.where: int | None = None
@@ -70,6 +77,50 @@ class SharpSat(BooleanEngine):
         return satisfiable(self._solver(self._clauses(subset)[1]))
 
     def count(self, subset: Subset) -> int:
+        return self._models(subset) >> self.shown - len(self.places)
+
+    def weight(self, subset: Subset) -> int:
+        return self._models(self.meet(subset, self._scales))
+
+    @cached_property
+    def _scales(self) -> int:
+        """That each spare word is below its factor's `yes` or `no`, as the condition has it."""
+        gates, le, scales = self.gates, self.evaluator.words.le, TRUE
+        variables = map(gates.variable, range(len(self.places), self.shown))
+        for factor, condition, width in zip(self.task.prior, self.conditions(), self.spare, strict=True):
+            word = self.evaluator.words.plus([*islice(variables, width), FALSE], 0)
+            scales = gates.and_(
+                scales, gates.ite(condition, le(word, factor.yes - 1), le(word, factor.no - 1))
+            )
+        return scales
+
+    def lightest(self, subset: Subset) -> int:
+        """Decide one condition after another, always where the weight can still be least."""
+        prior, conditions = self.task.prior, self.conditions()
+        queue = [(prod(min(factor.yes, factor.no) for factor in prior), 0, subset)]
+        for _ in range(_SEARCHED):
+            least, depth, part = queue[0]
+            if -depth == len(prior):
+                break
+            heapq.heappop(queue)
+            factor, condition = prior[-depth], conditions[-depth]
+            for side, weight in ((condition, factor.yes), (-condition, factor.no)):
+                if self._inhabited(inner := self.meet(part, side)):
+                    heapq.heappush(queue, (least // min(factor.yes, factor.no) * weight, depth - 1, inner))
+        return queue[0][0]
+
+    def draw(self, subset: Subset, index: int) -> Row:
+        bits, total = [], self.weight(subset)
+        for bit in map(self.gates.variable, range(len(self.places))):
+            low, zeros = self.share(subset, total, -bit)
+            bits.append(int(index >= zeros))
+            subset, total, index = (
+                (self.meet(subset, bit), total - zeros, index - zeros) if bits[-1] else (low, zeros, index)
+            )
+        return row_from_bits(self.task.params, self.places, bits)
+
+    def _models(self, subset: int) -> int:
+        """The assignments to the parameters and the spare words."""
         if subset not in self.counts:
             if len(self.counts) > _REMEMBERED:
                 self.counts.clear()
@@ -82,14 +133,14 @@ class SharpSat(BooleanEngine):
             return 0
         # The counter gets only variables that occur, and never an empty projection, which d4 ignores.
         used = sorted({abs(literal) for clause in clauses for literal in clause})
-        shown = sum(number <= len(self.places) for number in used)
-        free = len(self.places) - shown
+        shown = sum(number <= self.shown for number in used)
+        free = self.shown - shown
         if not shown:
             return satisfiable(self._solver(clauses)) << free
         number = {old: new for new, old in enumerate(used, 1)}
         clauses = [[number[x] if x > 0 else -number[-x] for x in clause] for clause in clauses]
         # A gate follows from its arguments, so without hidden constants nothing needs projecting.
-        if not any(len(self.places) < old <= self.gates.variables for old in used):
+        if not any(self.shown < old <= self.gates.variables for old in used):
             shown = len(used)
         return (
             counter.count_models(
@@ -113,7 +164,8 @@ class SharpSat(BooleanEngine):
             if total <= _FEW:
                 break
             bit = self.gates.variable(position)
-            low, zeros = self.share(subset, total, -bit)
+            low = self.meet(subset, -bit)
+            zeros = self.count(low)
             if index < zeros:
                 subset, total = low, zeros
             else:
