@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -17,22 +18,24 @@ _MAX_EXPONENT = 10_000
 class Cuts:
     """A numeric feature, which rules test by `<= t` for these thresholds, taken in rising order.
 
+    A date counts as its days since 1970-01-01, as a threshold and in an instance.
+
     >>> Cuts([65, 18.5])
     Cuts([18.5, 65])
     """
 
-    _thresholds: tuple[Fraction, ...]
+    thresholds: tuple[Fraction, ...]
 
     def __init__(self, thresholds: Iterable[Any]) -> None:
-        found = set()
+        found: dict[Fraction, None] = {}  # in the given order, which usually saves the sorting
         for value in listed("Cuts", thresholds):
             if (number := exact_number(value)) is None:
                 raise InvalidInput(f"a threshold of Cuts is {short_repr(value)}, but must be a finite number")
-            found.add(number)
-        object.__setattr__(self, "_thresholds", tuple(sorted(found)))
+            found[number] = None
+        object.__setattr__(self, "thresholds", tuple(sorted(found)))
 
     def __repr__(self) -> str:
-        return f"Cuts({[plain_number(t) for t in self._thresholds]})"
+        return f"Cuts({[plain_number(t) for t in self.thresholds]})"
 
 
 class Feature(NamedTuple):
@@ -48,6 +51,7 @@ def read_features(features: Any) -> tuple[Feature, ...]:
     if isinstance(features, Mapping):
         pairs = list(features.items())
     elif isinstance(features, Iterable):
+        _refuse_rows(features)
         pairs = [(name, bool) for name in listed("features", features)]
     else:
         count = whole_number("features", features, 1)
@@ -60,6 +64,18 @@ def read_features(features: Any) -> tuple[Feature, ...]:
             raise InvalidInput(f"the feature name {short_repr(name)} must be a string")
     distinct_names("features", [name for name, _ in pairs])
     return tuple(_feature(str(name), kind) for name, kind in pairs)
+
+
+def _refuse_rows(features: Any) -> None:
+    """A frame iterates as its columns' names, which would make every column a Boolean."""
+    remedy = "pass mb.features_of(frame), which finds the kind of each column"
+    if isinstance(features, list) and features and isinstance(features[0], Mapping):
+        raise InvalidInput(f"features holds rows, not names; {remedy}")
+    for name in getattr(features, "columns", ()):
+        if not isinstance(name, str) or not all(exact_number(value) in (0, 1) for value in features[name]):
+            raise InvalidInput(
+                f"features is a frame, and its column {short_repr(name)} is not Boolean; {remedy}"
+            )
 
 
 def listed(name: str, values: Any) -> list[Any]:
@@ -99,10 +115,19 @@ def exact_number(value: Any) -> Fraction | None:
         value = Decimal(float.__repr__(value) if isinstance(value, float) else str(value))
     if isinstance(value, Decimal):
         return Fraction(value) if value.is_finite() and abs(value.adjusted()) <= _MAX_EXPONENT else None
+    if isinstance(value, date):
+        return days(value) if value == value else None  # pandas' NaT differs from itself
     if getattr(value, "shape", None) == () and hasattr(value, "item"):  # a NumPy bool or 0-d array
         item = value.item()
         return exact_number(item) if isinstance(item, int | float) else None
     return None
+
+
+def days(day: date) -> Fraction:
+    """The days since 1970-01-01. A time with no zone is in UTC."""
+    moment = day if isinstance(day, datetime) else datetime.combine(day, time())
+    since = moment - datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)
+    return Fraction(since // timedelta(microseconds=1), 86_400_000_000)
 
 
 def plain_number(number: Fraction) -> int | float | Fraction:
@@ -118,7 +143,7 @@ def _feature(name: str, kind: Any) -> Feature:
     if kind is bool:
         return Feature(name, "bool", (True,))
     if isinstance(kind, Cuts):
-        return Feature(name, "cuts", kind._thresholds)  # noqa: SLF001
+        return Feature(name, "cuts", kind.thresholds)
     if isinstance(kind, str | bytes | type) or not isinstance(kind, Iterable):
         raise InvalidInput(
             f"feature {short_repr(name)} is declared as {short_repr(kind)}; "

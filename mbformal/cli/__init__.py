@@ -16,8 +16,9 @@ from mbformal.cli.output import remark
 from mbformal.errors import Error, LimitExceeded, Unrealizable
 
 _COMMANDS = {
-    "demo": "learn a 32-bit interval from a built-in stream",
-    "learn": "run Halving over the rows of a table",
+    "demo": "learn a built-in table, and a 32-bit interval",
+    "learn": "learn to predict one column of a table",
+    "predict": "apply a saved run to the rows of a table",
     "count": "print the exact number of models of a DIMACS or SMT-LIB file",
     "prove": "check the theorems about the learners' source",
     "diagnose": "find which options make a command fail",

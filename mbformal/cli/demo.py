@@ -1,30 +1,36 @@
-"""`mbformal demo`: Halving finds a 32-bit interval, written in plain Z3."""
+"""`mbformal demo`: a table learned with no class, then a 32-bit interval written in plain Z3."""
 
 import argparse
 import random
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import z3
 
 from mbformal.cli import output, picture
+from mbformal.cli.learn import report
 from mbformal.game.run import Step
 from mbformal.game.run import run as play
+from mbformal.jobs.learn import Outcome, learn
+from mbformal.jobs.request import Request
 from mbformal.learners.halving import Halving
 from mbformal.space.space import Space
 
 _LOW, _HIGH = 1_234_567_890, 2_718_281_828
-_ROUNDS = 1000
+_ROUNDS, _ORDERS = 1000, 500
 _SHOWN = 4  # mistakes, at each end of the run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="draw another stream (default: 0)")
+    parser.add_argument("--seed", type=int, default=0, help="draw other rows and another stream (default: 0)")
     parser.add_argument("--plot", metavar="FILE", help=picture.HELP)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.plot is not None:
         picture.check_picture(args.plot)
+    _learn_table(args.seed)
     lo, hi, x = z3.BitVecs("lo hi x", 32)
     space = Space([lo, hi], inputs=[x], rule=z3.And(z3.ULE(lo, x), z3.ULE(x, hi)), where=z3.ULE(lo, hi))
     learner = Halving(space)
@@ -51,6 +57,27 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         picture.draw(trace, args.plot)
     return 0
+
+
+def _learn_table(seed: int) -> None:
+    print("Which orders arrive late? This made-up table has gaps, and a few of its labels are wrong.")
+    print("There is no class to choose: mbformal learn FILE --label late\n")
+    with tempfile.TemporaryDirectory() as folder:
+        path, outcome = Path(folder, "orders.csv"), Outcome()
+        path.write_text("".join(_orders(random.Random(seed))))
+        learn(Request(str(path), label="late"), outcome, lambda _: None)
+    report(outcome)
+    print()
+
+
+def _orders(draw: random.Random) -> Iterator[str]:
+    yield "carrier,km,kg,express,late\n"
+    for _ in range(_ORDERS):
+        carrier, express = draw.choice(["post", "rail", "van"]), draw.choice(["no", "no", "yes"])
+        km, kg = draw.randrange(10, 1000, 10), draw.randrange(1, 300) / 10
+        late = (km > 600 and express == "no") or (carrier == "post" and kg > 20)
+        weight = "" if draw.random() < 0.02 else kg
+        yield f"{carrier},{km},{weight},{express},{'yes' if late != (draw.random() < 0.03) else 'no'}\n"
 
 
 def _stream(draw: random.Random) -> Iterator[tuple[int, bool]]:

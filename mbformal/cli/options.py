@@ -9,10 +9,11 @@ from mbformal.engines.stages import ENGINES
 from mbformal.limits import DEFAULT_MEMORY
 
 
-def add_limits(parser: argparse.ArgumentParser) -> None:
+def add_limits(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:
     """Add `--engine`, `--timeout` and `--max-memory`."""
-    group = parser.add_argument_group("engine and limits")
-    group.add_argument("--engine", choices=ENGINES, help="how to count (default: auto)")
+    group = parser.add_argument_group("engine and limits" if engine else "limits")
+    if engine:
+        group.add_argument("--engine", choices=ENGINES, help="how to count (default: auto)")
     group.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="time limit for the whole command")
     group.add_argument(
         "--max-memory",

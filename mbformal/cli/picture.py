@@ -8,7 +8,7 @@ from mbformal.files.atomic import check_writable, write_bytes
 from mbformal.game.plot import plot, require_matplotlib
 from mbformal.game.run import Trace
 
-HELP = "draw the survivors, the mistakes and the bound, as .png, .svg or .pdf"
+HELP = "draw the mistakes, the bound and any survivors, as .png, .svg or .pdf"
 
 
 def check_picture(path: str) -> None:

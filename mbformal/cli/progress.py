@@ -44,6 +44,6 @@ class Progress:
                     file=stream,
                     flush=True,
                 )
-                pause = _ON_TERMINAL if terminal else _IN_LOG
+                pause = _ON_TERMINAL if terminal else min(time.monotonic() - start, _IN_LOG)
             if terminal and width:
                 print(" " * width, end="\r", file=stream, flush=True)

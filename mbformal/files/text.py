@@ -8,21 +8,24 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
-from typing import IO, Any
+from typing import IO
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.files.pipe import Pipe
 
 Path = str | os.PathLike[str]
 
 MAX_CONSTRAINT_BYTES = 64 * 2**20
 
 _CHUNK = 2**20
+_PATIENCE = 1.0  # seconds
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma"} | {
     b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)
 }
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "ascii"]
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def name_of(path: Path) -> str:
@@ -38,58 +41,73 @@ def name_of(path: Path) -> str:
 
 def read_text(path: Path, limit: int = MAX_CONSTRAINT_BYTES) -> str:
     """The whole text of a file, with `\\n` for every line end."""
-    with open_text(path, limit) as text:
-        return text.read()
+    with open_bytes(path, limit) as data:
+        return as_text(data, name_of(path)).read()
 
 
 @contextlib.contextmanager
-def open_text(path: Path, limit: int) -> Iterator[IO[str]]:
-    """A rewindable stream of the text of a file of at most `limit` bytes, unpacked. `-` is standard input.
+def open_bytes(path: Path, limit: int, *, live: bool = False) -> Iterator[IO[bytes]]:
+    """A rewindable stream of a file of at most `limit` bytes, unpacked. `-` is standard input.
 
-    It reads a temporary copy, so that a pipe can be read twice and every pass sees the same text.
+    It reads a temporary copy, so that a pipe can be read twice and every pass sees the same bytes.
+    With `live`, a pipe of text that is still open a second after its first line is not waited
+    for: the stream's `raw` is then a `Pipe`.
     """
     name = name_of(path)
     if os.fspath(path) == "-" and not hasattr(sys.stdin, "buffer"):
         raise InvalidInput("cannot read standard input: it is closed")
+
+    def keep(copy: IO[bytes], chunk: bytes) -> None:
+        copy.write(chunk)
+        if copy.tell() > limit:
+            raise LimitExceeded(f"{name} is larger than the limit of {limit >> 20:,} MiB, unpacked")
+
+    def copied(source: IO[bytes]) -> IO[bytes]:
+        copy = stack.enter_context(tempfile.SpooledTemporaryFile(4 * _CHUNK))  # noqa: SIM115
+        if live and isinstance(source, io.BufferedReader) and not source.seekable():
+            pipe = stack.enter_context(Pipe(source.fileno(), copy, partial(keep, copy)))
+            pipe.wait(_PATIENCE)
+            # Packed files, workbooks and UTF-16 all hold zero bytes, and cannot be cut at a line end.
+            if not pipe.ended and b"\0" not in pipe.readall():
+                pipe.seek(0)
+                return io.BufferedReader(pipe)
+            while not pipe.ended:
+                pipe.wait()
+        else:
+            while chunk := source.read(_CHUNK):
+                keep(copy, chunk)
+        copy.seek(0)
+        return copy
+
     with contextlib.ExitStack() as stack:
         try:
-            source = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open(path, "rb"))
-            copy = stack.enter_context(_copied(source, limit, name))
-            head = copy.read(10)
-            copy.seek(0)
+            data = copied(
+                sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open(path, "rb"))
+            )
+            head = data.read(10)
+            data.seek(0)
             for magic, module in _COMPRESSED.items():
                 if head.startswith(magic):
-                    unpacked = stack.enter_context(import_module(module).open(copy))
-                    copy = stack.enter_context(_copied(unpacked, limit, name))
+                    data = copied(stack.enter_context(import_module(module).open(data)))
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InvalidInput(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
-        encoding = _encoding(copy.read(), name)
-        copy.seek(0)
-        yield stack.enter_context(io.TextIOWrapper(copy, encoding))
+        yield data
 
 
-@contextlib.contextmanager
-def _copied(source: IO[bytes], limit: int, name: str) -> Iterator[Any]:
-    with tempfile.SpooledTemporaryFile(4 * _CHUNK) as copy:
-        while chunk := source.read(_CHUNK):
-            copy.write(chunk)
-            if copy.tell() > limit:
-                raise LimitExceeded(f"{name} is larger than the limit of {limit >> 20:,} MiB, unpacked")
-        copy.seek(0)
-        yield copy
-
-
-def _encoding(data: bytes, name: str) -> str:
+def as_text(stream: IO[bytes], name: str) -> io.TextIOWrapper:
+    """A rewindable stream as text."""
     import chardet
 
-    if data.startswith(_WORKBOOKS):
-        raise InvalidInput(f"{name} is a workbook or a zip archive, not text: save it as CSV, or unpack it")
     # All of it, since the first accent may stand in the last line. DOS ends a text with Ctrl-Z.
-    data = data.rstrip(b"\x1a")
+    data = stream.read().rstrip(b"\x1a")
+    stream.seek(0)
+    if data.startswith(WORKBOOKS):
+        raise InvalidInput(f"{name} is a workbook or a zip archive, not text: save it as CSV, or unpack it")
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
     with contextlib.suppress(UnicodeError):
         if found["encoding"] and "\0" not in data.decode(found["encoding"]):
-            return found["encoding"]
+            # What an open pipe brings after a start in ASCII is most likely UTF-8.
+            return io.TextIOWrapper(stream, found["encoding"].replace("ascii", "utf-8"))
     raise InvalidInput(
         f"{name} is not text in UTF-8, UTF-16 or Windows-1252, or holds NUL characters: save it as UTF-8"
     )

@@ -1,91 +1,148 @@
 """What `mbformal learn` is to do: a learner, fresh or resumed, and the table as examples for it."""
 
 import warnings
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from mbformal.errors import InvalidInput, short_repr
-from mbformal.files.text import name_of, read_text
-from mbformal.formats.constraints import parse_space
-from mbformal.jobs import named_class
+import mbformal
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.jobs import advice, learners, named_class
+from mbformal.jobs.passed import recall
 from mbformal.jobs.request import Request
-from mbformal.learners.halving import Halving
-from mbformal.protocol import settings_of
+from mbformal.jobs.schema import TableSchema
+from mbformal.learners.trees.columns import MAX_COLUMNS, MAX_LABELS
+from mbformal.protocol import inside
 from mbformal.saving import kinds as saved
 from mbformal.space.space import Space, core_of
-from mbformal.tables.binding import Examples, Meaning, Origin, bind, positive_reader, reader
+from mbformal.tables.binding import Examples, Meaning, Origin, Row, bind, locate, positive_reader, reader
 from mbformal.tables.cells import are_truths, is_missing
 from mbformal.tables.columns import categories, infer
-from mbformal.tables.survey import Survey, category_key
-from mbformal.tables.table import DELIMITERS, Table, listed
+from mbformal.tables.free import Column, category_column, free_reader, infer_free
+from mbformal.tables.survey import Survey
+from mbformal.tables.table import Table, listed
+
+Summary = dict[str, str | list[str]]
 
 
-@dataclass
-class TableSchema:
-    """What a saved run keeps beside its learner, to read the next table as it read the first."""
+class _Roles(NamedTuple):
+    """A table's input columns, its label, and the kinds that were chosen for some."""
 
-    rounds: int = 0
-    named_class: str | None = None
-    label: str | None = None
-    label_as_written: bool = False
-    positive: str | None = None
-    gaps: dict[str, int] | None = None
-    units: dict[str, str] = field(default_factory=dict)
-    columns: dict[str, str] = field(default_factory=dict)  # of the inputs that took theirs by position
+    survey: Survey
+    columns: list[int]
+    label: int
+    forced: dict[int, str]
 
 
 @dataclass
 class Session:
-    learner: Halving
+    request: Request
+    learner: Any
     schema: TableSchema
     examples: Examples
-    summary: dict[str, Any] = field(default_factory=dict)
+    rows: int | None  # unknown while a pipe is open
+    summary: Summary  # in words, what was taken for each column
+    earlier: list[Row]  # of a resumed run, the rows that its learner forgot
+
+    @property
+    def space(self) -> Space | None:
+        """The class that the learner started with, if it has one."""
+        return learners.settings(self.learner).get("space")
+
+    @property
+    def forgets(self) -> bool:
+        """Whether the learner's layers know only the rows that it got wrong."""
+        view = inside(self.learner)
+        return view is not None and view.conservative and hasattr(self.learner, "layers")
+
+    def save(self, path: str) -> None:
+        saved.write(self.learner, path, extra=self.schema.sections())
+
+
+def can_stream(request: Request) -> bool:
+    """Whether rows can be learned before the last has arrived. A class of features needs all their values."""
+    fresh_class = request.named_class and not request.resume
+    return request.shuffle is None and not (
+        fresh_class and named_class.parse(request.named_class or "").takes_features
+    )
 
 
 def prepare(request: Request, table: Table) -> Session:
     """Survey the table, and check everything that can be checked before the first round."""
     label = table.column(request.label, "--label")
-    forced = _forced_kinds(request, table)
+    forced = dict.fromkeys(table.file.categorical, "categorical") | _forced_kinds(request, table)
     ignored = {table.column(reference, "--ignore") for reference in request.ignore}
-    survey = Survey(table, {"comma": ",", "point": "."}.get(request.decimal or ""))
-    blank = {index for index in table.unnamed if set(survey.cells[index]) == {""}}
-    columns = [index for index in range(len(table.names)) if index not in {label, *ignored, *blank}]
+    has_class = bool(request.named_class or request.space)
+    if not request.resume:
+        learners.check_options(request, (request.learner or "halving") if has_class else None)
+        if not has_class and len(table.names) - len({label, *ignored}) > MAX_COLUMNS:
+            raise LimitExceeded(f"{table.source} has more than the limit of {MAX_COLUMNS:,} columns")
+    survey = request.survey(table)
+    columns = input_columns(survey, {label, *ignored})
     if not columns:
         raise InvalidInput(f"{table.source} has no column to learn from, beside the label")
-    _check_labels(survey, label)
-    delimiter = next(name for name, mark in DELIMITERS.items() if mark == table.delimiter)
-    summary: dict[str, Any] = {"table": f"{survey.rows:,} rows, separated by {delimiter}s"}
+    size = "rows as they arrived" if table.pipe else f"{survey.rows:,} rows"
+    summary: Summary = {"table": f"{size}, {table.file.about}"}
     if request.resume:
-        learner, schema = _resumed(request, request.resume, table.names[label])
+        learner, schema = learners.resumed(request, request.resume, table.names[label])
     else:
-        schema = TableSchema(label_as_written=label in forced, positive=request.positive)
+        schema = TableSchema(label_as_written=label in forced, positive=request.positive, prior=request.prior)
+        _check_labels(survey, label, required=has_class)
+        schema.width = 0 if table.has_header else len(table.names)
+        roles = _Roles(survey, columns, label, forced)
         if request.space:
-            space = _given_space(request, request.space)
+            learner = learners.fresh(request, learners.given_space(request, request.space))
+        elif request.named_class:
+            learner = learners.fresh(request, _class_space(request, roles, schema, summary))
         else:
-            space = _class_space(request, survey, columns, label, forced, schema, summary)
-        learner = Halving(space, eager=request.eager, lies=request.lies or 0)
+            learner = _table_learner(request, roles, schema, summary)
     schema.label = table.names[label]
-    problem = core_of(learner.space).spec
-    # Only where the user chose no names, for the columns or for the inputs, does their order decide.
-    unnamed_inputs = schema.named_class is not None and not schema.columns
-    by_position = schema.gaps is None and (not table.has_header or unnamed_inputs)
-    origin = None if schema.gaps is None else Origin(schema.gaps, schema.units, same_table=not request.resume)
-    inputs = bind(
-        survey, problem.input_variables, columns, by_position=by_position, names=schema.columns, origin=origin
-    )
-    read_label = _label_reader(request, survey, label, problem.label, schema)
-    examples = Examples(survey, inputs, (label, read_label))
-    if schema.gaps is None:
-        taken = {v.name: index for v, (index, _) in zip(problem.input_variables, inputs, strict=True)}
+    space = learners.settings(learner).get("space")
+    if request.resume:
+        _check_labels(survey, label, required=space is not None)
+    inputs, names = bind_inputs(learner, schema, survey, columns, same_table=not request.resume)
+    read_label = _label_reader(request, survey, label, learner, schema)
+    examples = Examples(survey, inputs, (label, read_label), names)
+    if space is not None and schema.gaps is None:
+        variables = core_of(space).spec.input_variables
+        taken = {v.name: index for v, (index, _) in zip(variables, inputs, strict=True)}
         summary["inputs"] = ", ".join(f"{name} (column {index + 1})" for name, index in taken.items())
-        if by_position and table.has_header:
+        if _by_position(schema, table) and table.has_header:
             schema.columns = {name: table.names[index] for name, index in taken.items()}
-    summary["label"] = table.names[label] + _label_summary(survey, label, read_label)
-    return Session(learner, schema, examples, summary)
+    summary["label"] = table.names[label] + _note_labels(survey, label, read_label, schema)
+    earlier = [] if space is None else list(recall(schema.passed, core_of(space).codec, request.resume or ""))
+    return Session(request, learner, schema, examples, None if table.pipe else survey.rows, summary, earlier)
 
 
-def save(session: Session, path: str) -> None:
-    saved.write(session.learner, path, extra={"learn": asdict(session.schema)})
+def input_columns(survey: Survey, others: set[int]) -> list[int]:
+    """All columns but some, and those that have neither name nor cells."""
+    blank = {index for index in survey.table.unnamed if set(survey.cells[index]) == {""}}
+    return [index for index in range(len(survey.cells)) if index not in others and index not in blank]
+
+
+def bind_inputs(
+    learner: Any, schema: TableSchema, survey: Survey, columns: list[int], *, same_table: bool
+) -> tuple[list[tuple[int, Meaning]], list[str] | None]:
+    """For each of a learner's inputs, its column and how to read it, and their names if it goes by those."""
+    space = learners.settings(learner).get("space")
+    if space is None:
+        names = learner.features or [survey.table.names[index] for index in columns]
+        schema.free = schema.free or {name: Column("open") for name in names}
+        indices = locate(survey.table, list(schema.free), columns)
+        return [
+            (index, free_reader(survey, index, column, same_table=same_table))
+            for index, column in zip(indices, schema.free.values(), strict=True)
+        ], list(schema.free)
+    origin = None if schema.gaps is None else Origin(schema.gaps, schema.units, schema.dates, same_table)
+    variables, by_position = core_of(space).spec.input_variables, _by_position(schema, survey.table)
+    return bind(
+        survey, variables, columns, by_position=by_position, names=schema.columns, origin=origin
+    ), None
+
+
+def _by_position(schema: TableSchema, table: Table) -> bool:
+    """Only where the user chose no names, for the columns or for the inputs, does their order decide."""
+    unnamed_inputs = schema.named_class is not None and not schema.columns
+    return schema.gaps is None and (not table.has_header or unnamed_inputs)
 
 
 def _forced_kinds(request: Request, table: Table) -> dict[int, str]:
@@ -99,30 +156,23 @@ def _forced_kinds(request: Request, table: Table) -> dict[int, str]:
     return forced
 
 
-def _check_labels(survey: Survey, label: int) -> None:
+def _check_labels(survey: Survey, label: int, *, required: bool) -> None:
     for cell in filter(is_missing, survey.cells[label]):
+        place = survey.place(label, cell)
+        if not cell and (required or (len(survey.cells[label]) == 1 and not survey.table.pipe)):
+            raise InvalidInput(f"{place}: the label is empty; fill it in or delete the row")
         if not cell:
-            raise InvalidInput(
-                f"{survey.place(label, cell)}: the label is empty; fill it in or delete the row"
-            )
-        if cell.casefold() != "none":
-            warnings.warn(
-                f"{survey.place(label, cell)}: {short_repr(cell)} is taken as a label", stacklevel=2
-            )
+            warnings.warn(f"{place}: the label is empty; such rows are left out", stacklevel=1)
+        elif cell.casefold() != "none" and label not in survey.table.file.categorical:
+            warnings.warn(f"{place}: {short_repr(cell)} is taken as a label", stacklevel=1)
 
 
-def _class_space(
-    request: Request,
-    survey: Survey,
-    columns: list[int],
-    label: int,
-    forced: dict[int, str],
-    schema: TableSchema,
-    summary: dict[str, Any],
-) -> Space:
+def _class_space(request: Request, roles: _Roles, schema: TableSchema, summary: Summary) -> Space:
+    survey, columns, label, forced = roles
     chosen = named_class.parse(request.named_class or "")
     schema.named_class = str(chosen)
     options: dict[str, Any] = {"engine": request.engine or "auto", "max_memory": request.memory}
+    options |= {"prior": request.prior} if request.prior else {}
     if request.positive is None and not are_truths(survey.cells[label]):
         labels = options["labels"] = categories(survey, label, as_written=label in forced)
         if chosen.name not in named_class.MULTICLASS:
@@ -134,101 +184,53 @@ def _class_space(
     if chosen.takes_features:
         features = infer(survey, columns, forced, request.cuts)
         options["features"], schema.gaps, schema.units = features.kinds, features.gaps, features.units
+        schema.dates = features.dates
         summary |= features.summary
-    return chosen.space(**options)
+    with advice.on_limit(request, committee=False):
+        return chosen.space(**options)
 
 
-def _given_space(request: Request, path: str) -> Space:
-    text, source = read_text(path), name_of(path)
-    if text.lstrip().startswith("{"):
-        space = saved.read(path, request.max_memory, text)[0]
-        if not isinstance(space, Space):
-            raise InvalidInput(f"{source} holds no space; to go on with a saved learner, use --resume")
-        _check_engine(request, space, source)
-    else:
-        space = parse_space(text, source, engine=request.engine or "auto", max_memory=request.memory)
-    if space.rule is None:
-        raise InvalidInput(
-            f"{source} has constraints but no rule to predict with. In SMT-LIB, add "
-            "(define-fun rule ((COLUMN SORT) ...) Bool TERM); DIMACS cannot state one"
+def _table_learner(request: Request, roles: _Roles, schema: TableSchema, summary: Summary) -> Any:
+    survey, columns, label, forced = roles
+    table = survey.table
+    if table.pipe:
+        kinds = {index: "as written" for index, kind in forced.items() if kind == "categorical"}
+        schema.free = {table.names[index]: Column(kinds.get(index, "open")) for index in columns}
+        summary["columns"] = list(schema.free)
+        return mbformal.TableLearner()
+    labels: list[Any] = [False, True]
+    if request.positive is None:
+        labels = (
+            category_column(survey, label, as_written=label in forced).values
+            if survey.is_whole(label)
+            else []
         )
-    return space
+        if len(labels) > MAX_LABELS or not survey.is_whole(label):
+            raise LimitExceeded(
+                f"the label {short_repr(table.names[label])} has over {MAX_LABELS:,} values, the limit. "
+                "A learner predicts one of a few labels, not a quantity"
+            )
+    features, schema.free = infer_free(survey, columns, forced, request.cuts)
+    summary |= features.summary
+    return mbformal.TableLearner(features.kinds, labels or None)
 
 
-def _check_engine(request: Request, space: Space, source: str) -> None:
-    if request.engine not in (None, core_of(space).spec.engine):
-        raise InvalidInput(
-            f"{source} was saved with --engine {core_of(space).spec.engine}; leave --engine out"
-        )
-
-
-def _resumed(request: Request, path: str, label: str) -> tuple[Halving, TableSchema]:
-    learner, extra = saved.read(path, request.max_memory)
-    if not isinstance(learner, Halving):
-        raise InvalidInput(f"{path} holds a {type(learner).__name__}, but --resume needs a Halving learner")
-    schema = (
-        _read_schema(extra["learn"], path) if "learn" in extra else TableSchema(positive=request.positive)
-    )
-    _check_engine(request, learner.space, path)
-    settings = settings_of(learner)
-    given = {
-        "--class": (request.named_class and str(named_class.parse(request.named_class)), schema.named_class),
-        "--label": (schema.label and label.casefold(), schema.label and schema.label.casefold()),
-        "--eager": (request.eager or None, settings["eager"]),
-        "--lies": (request.lies, settings["lies"]),
-    }
-    if request.positive is not None:
-        key = category_key([request.positive, schema.positive or ""], ".")
-        same = schema.positive is not None and key(request.positive) == key(schema.positive)
-        given["--positive"] = (None if same else request.positive, schema.positive)
-    for option, (now, then) in given.items():
-        if now is not None and now != then:
-            was = f"with {option} {then}" if then else f"without {option}"
-            raise InvalidInput(f"{path} was saved {was}, which a resumed run cannot change")
-    if request.space and not _same_terms(_given_space(request, request.space), learner.space):
-        raise InvalidInput(f"{path} was not started from {request.space}; leave --space out to resume it")
-    return learner, schema
-
-
-def _same_terms(a: Space, b: Space) -> bool:
-    def identities(space: Space) -> list[int]:
-        terms: list[Any] = [*space.params, *space.inputs, space.rule, *core_of(space).spec.where]
-        return [term.get_id() for term in terms]
-
-    return identities(a) == identities(b)
-
-
-def _read_schema(data: Any, source: str) -> TableSchema:
-    match data:
-        case {
-            "rounds": int(rounds),
-            "named_class": str() | None,
-            "label": str(),
-            "label_as_written": bool(),
-            "positive": str() | None,
-            "gaps": dict() | None as gaps,
-            "units": dict(units),
-            "columns": dict(columns),
-        } if (
-            rounds >= 0
-            and all(type(gap) is int for gap in (gaps or {}).values())
-            and all(isinstance(text, str) for text in [*units.values(), *columns.values()])
-        ):
-            return TableSchema(**{name: data[name] for name in asdict(TableSchema())})
-    raise InvalidInput(f'{source} is damaged: its section "learn" is not as mbformal learn writes it')
-
-
-def _label_reader(
-    request: Request, survey: Survey, label: int, variable: Any, schema: TableSchema
-) -> Meaning:
+def _label_reader(request: Request, survey: Survey, label: int, learner: Any, schema: TableSchema) -> Meaning:
+    space = learners.settings(learner).get("space")
+    if schema.positive is None and space is not None:
+        return reader(survey, label, core_of(space).label)
     if schema.positive is None:
-        return reader(survey, label, variable)
-    if variable.kind != "bool":
+        known = {str(value): value for value in learner.labels}
+        column = Column("as written" if schema.label_as_written else "categorical", values=list(known))
+        spelled = free_reader(survey, label, column, same_table=False)
+        return lambda cell: known.get(text := spelled(cell), text)
+    if space is not None and core_of(space).label.kind != "bool":
         raise InvalidInput(
             "--positive needs a rule that answers true or false, and this one has other labels"
         )
     read = positive_reader(survey, label, schema.positive, as_written=schema.label_as_written)
-    if not request.resume and survey.is_whole(label) and not any(map(read, survey.cells[label])):
+    whole = not request.resume and not survey.table.pipe and survey.is_whole(label)
+    if whole and not any(map(read, survey.cells[label])):
         message = (
             f"--positive: no row has the label {short_repr(schema.positive)}; "
             f"the labels are {listed(sorted(survey.cells[label]))}"
@@ -239,9 +241,17 @@ def _label_reader(
     return read
 
 
-def _label_summary(survey: Survey, label: int, read: Meaning) -> str:
-    cells = sorted(survey.cells[label])
-    if not isinstance(read(cells[0]), bool):
+def _note_labels(survey: Survey, label: int, read: Meaning, schema: TableSchema) -> str:
+    """The labels in words. How the table spells true and false is kept, for `predict`."""
+    cells = sorted(filter(None, survey.cells[label]))
+    if not cells or not isinstance(read(cells[0]), bool):
         return f" ({listed(cells)})"
     sides = {str(side).lower(): [cell for cell in cells if read(cell) is side] for side in (True, False)}
+    for side, values in sides.items():
+        if schema.positive is not None and side == "true":
+            schema.spellings.setdefault(side, values[0] if values else schema.positive)
+        elif values:
+            first = schema.spellings.setdefault(side, values[0])
+            if schema.positive is not None and {value.casefold() for value in values} != {first.casefold()}:
+                schema.spellings[side] = f"not {schema.spellings['true']}"
     return f" ({'; '.join(f'{side}: {listed(values)}' for side, values in sides.items() if values)})"

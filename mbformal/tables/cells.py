@@ -21,6 +21,7 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+SIMPLE = re.compile(r"-?[0-9]{1,99}(\.[0-9]{1,99})?")  # most numbers, which then cost one match
 _LONGEST_NUMBER = 400
 # What word processors and East Asian keyboards put in place of ASCII.
 _PLAIN = str.maketrans("‘’“”–—−", "''\"\"---") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -50,6 +51,8 @@ def are_truths(cells: Collection[str]) -> bool:
 
 def split_unit(cell: str) -> tuple[str, str]:
     """A cell without its currency or per cent sign, and that sign."""
+    if SIMPLE.fullmatch(cell):
+        return cell, ""
     cell = cell.translate(_PLAIN)
     if negative := _ACCOUNTING_MINUS.fullmatch(cell):
         cell = f"-{negative[1] or negative[2]}"
@@ -61,6 +64,8 @@ def number(cell: str, mark: str) -> Decimal | None:
     """The number that a cell spells when `mark` is the decimal mark, without regard to its unit."""
     if len(cell) > _LONGEST_NUMBER:
         return None
+    if mark == "." and SIMPLE.fullmatch(cell):
+        return Decimal(cell)
     text = split_unit(cell)[0]
     if not _NUMBERS[mark].fullmatch(text):
         return None
@@ -68,7 +73,7 @@ def number(cell: str, mark: str) -> Decimal | None:
 
 
 def is_number(cell: str) -> bool:
-    return any(number(cell, mark) is not None for mark in ".,")
+    return bool(SIMPLE.fullmatch(cell)) or any(number(cell, mark) is not None for mark in ".,")
 
 
 def meaning(cell: str, mark: str) -> tuple[int, Decimal, str]:

@@ -1,19 +1,24 @@
 """Which kind of feature each column of a table is: Boolean, categorical or a number."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from fractions import Fraction
+from typing import Any, TypeVar
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.features import Cuts
 from mbformal.tables.cells import are_truths, is_missing, is_number, number, split_unit
+from mbformal.tables.dates import day_of, readings
 from mbformal.tables.survey import MAX_DISTINCT, Survey, category_key
 
 EMPTY = "(empty)"
 FEWER_CUTS = "cuts, fewer than it has values"
 MOST_NUMERIC_CATEGORIES = 12
+MOST_CUTS = 256
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -22,12 +27,13 @@ class Features:
 
     A column of numbers with gaps is two features: the number, for which a gap stands in as
     `gaps[name]`, above every cut, and the Boolean `gap_name(name)`. `units` has the currency or
-    per cent sign of each column of numbers that has one.
+    per cent sign of each column of numbers that has one, and `dates` the order of each column of dates.
     """
 
     kinds: dict[str, Any] = field(default_factory=dict)
     gaps: dict[str, int] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    dates: dict[str, str] = field(default_factory=dict)
     summary: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, name: str, kind: Any) -> None:
@@ -50,7 +56,7 @@ def infer(survey: Survey, columns: list[int], forced: dict[int, str], most_cuts:
     coded = 2 * sum(not are_truths(survey.cells[index]) for index in lettered) > len(columns)
     for index in columns:
         name, cells = survey.table.names[index], survey.cells[index]
-        kind = forced.get(index) or ("categorical" if coded and index in lettered else _kind(survey, index))
+        kind = forced.get(index) or ("categorical" if coded and index in lettered else kind_of(survey, index))
         if kind == "Boolean":
             features.add(name, bool)
             remark = ""
@@ -85,7 +91,7 @@ def categories(survey: Survey, index: int, *, as_written: bool) -> list[str]:
     return list(dict.fromkeys(min(group, key=cells.__getitem__) or EMPTY for group in spellings.values()))
 
 
-def _kind(survey: Survey, index: int) -> str:
+def kind_of(survey: Survey, index: int) -> str:
     cells = survey.cells[index]
     if are_truths(cells):
         return "Boolean"
@@ -98,29 +104,58 @@ def _kind(survey: Survey, index: int) -> str:
     return "numeric"
 
 
-def _add_numeric(features: Features, survey: Survey, index: int, most_cuts: int) -> str:
-    name = survey.table.names[index]
-    values, unit = _numbers(survey, index)
-    if unit:
-        features.units[name] = unit
+def spread(values: Sequence[T], most: int) -> Sequence[T]:
+    """Thresholds for sorted values: each but the largest or, past `most`, those at evenly spaced ranks."""
     # A test at the largest value would be true of every row.
     cuts = values[:-1] or values
-    remark = f"{len(cuts)} cuts"
-    if len(cuts) > most_cuts or not survey.is_whole(index):
-        taken = min(most_cuts, len(cuts))
-        cuts = [cuts[(2 * step + 1) * len(cuts) // (2 * taken)] for step in range(taken)]
-        remark = f"{taken} {FEWER_CUTS}"
-    features.add(name, Cuts([int(cut) if cut == int(cut) else cut for cut in cuts]))
+    taken = min(most, len(cuts))
+    return [cuts[(2 * step + 1) * len(cuts) // (2 * taken)] for step in range(taken)]
+
+
+def _add_numeric(features: Features, survey: Survey, index: int, most_cuts: int) -> str:
+    name = survey.table.names[index]
+    values: Sequence[Decimal | Fraction]
+    if survey.has_dates(index):
+        values, features.dates[name] = dates_of(survey, index)
+    else:
+        values, unit = numbers_of(survey, index)
+        if unit:
+            features.units[name] = unit
+        _hint_at_row_names(survey, index, values[0] in (0, 1) and are_consecutive(values, survey.rows))
+    cuts = spread(values, most_cuts)
+    fewer = len(cuts) < len(values) - 1 or not survey.is_whole(index)
+    remark = f"{len(cuts)} {FEWER_CUTS if fewer else 'cuts'}"
+    features.add(name, Cuts(cuts))
     if any(map(is_missing, survey.cells[index])):
         features.gaps[name] = int(values[-1]) + 1
         features.add(gap_name(name), bool)
         remark += f"; a gap counts as above them, and sets {short_repr(gap_name(name))}"
-    counting = values[0] in (0, 1) and values[-1] - values[0] + 1 == len(values) == survey.rows
-    _hint_at_row_names(survey, index, counting)
     return f" ({remark})"
 
 
-def _numbers(survey: Survey, index: int) -> tuple[list[Decimal], str]:
+def are_consecutive(values: Sequence[Any], rows: int) -> bool:
+    """Whether a column's sorted values give each row one whole number of a range."""
+    return values[-1] - values[0] + 1 == len(values) == rows and all(value == int(value) for value in values)
+
+
+def dates_of(survey: Survey, index: int) -> tuple[list[Fraction], str]:
+    """The distinct days of a column, sorted, and the order in which it spells them."""
+    order = survey.order(index)
+    cells = [cell for cell in survey.cells[index] if not is_missing(cell)]
+    for cell in cells:
+        if not readings(cell):
+            raise _stray(survey, index, cell, "date")
+    return sorted({day_of(cell, order) for cell in cells}), order
+
+
+def _stray(survey: Survey, index: int, cell: str, kind: str) -> InvalidInput:
+    return InvalidInput(
+        f"{survey.place(index, cell)}: {short_repr(cell)} is not a {kind}. "
+        f"Correct it, or pass --categorical {index + 1} or --ignore {index + 1}"
+    )
+
+
+def numbers_of(survey: Survey, index: int) -> tuple[list[Decimal], str]:
     """The distinct numbers of a column, sorted, and their unit."""
     mark = survey.mark(index, order_only=True)
     values = set()
@@ -130,10 +165,7 @@ def _numbers(survey: Survey, index: int) -> tuple[list[Decimal], str]:
             continue
         value = number(cell, mark)
         if value is None:
-            raise InvalidInput(
-                f"{survey.place(index, cell)}: {short_repr(cell)} is not a number. "
-                f"Correct it, or pass --categorical {index + 1} or --ignore {index + 1}"
-            )
+            raise _stray(survey, index, cell, "number")
         values.add(value)
         units.setdefault(split_unit(cell)[1], cell)
         if len(units) > 1:

@@ -4,9 +4,11 @@ import warnings
 import zlib
 from collections.abc import Callable, Collection, Hashable
 from functools import cache
+from itertools import filterfalse, islice
 
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.tables.cells import are_truths, is_missing, is_number, meaning, number, truth
+from mbformal.tables.dates import ORDERS, readings, unclear_date
 from mbformal.tables.table import Table
 
 MAX_DISTINCT = 10_000
@@ -18,12 +20,12 @@ class Survey:
     Past `MAX_DISTINCT` it keeps a sample that depends on the cells alone, not on their order.
     """
 
-    def __init__(self, table: Table, mark: str | None = None) -> None:
+    def __init__(self, table: Table, mark: str | None = None, order: str | None = None) -> None:
         self.table = table
         self.rows = 0
         self.cells: list[dict[str, int]] = [{} for _ in table.names]
         self._masks = [0] * len(table.names)
-        self._mark = mark
+        self.given_mark, self.given_order = mark or table.file.mark, order
         self._possible_marks = cache(self._marks_that_read)
         for line, row in table.rows():
             self.rows += 1
@@ -58,14 +60,14 @@ class Survey:
 
     def likely_mark(self, index: int) -> str:
         """The decimal mark for telling a column's categories apart, where their sizes do not matter."""
-        return self._mark or (self._possible_marks(index) or ".")[0]
+        return self.given_mark or (self._possible_marks(index) or ".")[0]
 
     def mark(self, index: int, *, order_only: bool = False) -> str:
         """The decimal mark of a column of numbers, or `InvalidInput` where the table does not settle it.
 
         With `order_only`, a guess that cannot change the order of the numbers costs just a warning.
         """
-        possible = self._mark or self._possible_marks(index)
+        possible = self.given_mark or self._possible_marks(index)
         if len(possible) == 1:
             return possible
         numbers = [cell for cell in self.cells[index] if is_number(cell)]
@@ -82,15 +84,42 @@ class Survey:
         if len(others) == 1:
             return others.pop()
         marks = {"." if "." in cell else "," for cell in unclear}
-        usual = marks == {"."} and self.table.delimiter != ";"
+        usual = marks == {"."} and self.table.file.delimiter != ";"
         # Where a point groups thousands, commas separate no cells, and small numbers have no point.
-        if usual and (self.table.delimiter == "," or unclear == numbers):
+        if usual and (self.table.file.delimiter == "," or unclear == numbers):
             return "."
         doubt = f"{self.place(index, unclear[0])}: {short_repr(unclear[0])} may have decimals or thousands"
         if not (usual or (order_only and len(marks) == 1 and unclear == numbers)):
             raise InvalidInput(f"{doubt}; pass --decimal comma or --decimal point")
         warnings.warn(f"{doubt}; taken as decimals (see --decimal)", stacklevel=1)
         return marks.pop()
+
+    def has_dates(self, index: int) -> bool:
+        """Whether most of a column's first cells, gaps aside, are dates."""
+        cells = list(islice(filterfalse(is_missing, self.cells[index]), 30))
+        return 2 * sum(bool(readings(cell)) for cell in cells) > len(cells)
+
+    def order(self, index: int, usual: str | None = None) -> str:
+        """The order of year, month and day in a column of dates, or `InvalidInput` where it is open.
+
+        It is empty where it makes no difference. `usual` is the order of an earlier table, which holds
+        unless this one rules it out.
+        """
+        possible = [self.given_order] if self.given_order else list(ORDERS)
+        dates = [cell for cell in self.cells[index] if readings(cell)]
+        for cell in dates:
+            possible, before = [order for order in possible if order in readings(cell)], possible
+            if not possible:
+                raise InvalidInput(
+                    f"{self.place(index, cell)}: {short_repr(cell)} is no date in the order "
+                    f"{' or '.join(before)}, as {'--dates says' if self.given_order else 'those above are'}"
+                )
+        if usual is not None and usual in possible:
+            return usual
+        for cell in dates:
+            if len({readings(cell)[order] for order in possible}) > 1:
+                raise InvalidInput(f"{self.place(index, cell)}: {unclear_date(cell, possible)}")
+        return possible[0] if len(possible) == 1 else usual or ""
 
 
 def category_key(values: Collection[str], mark: str) -> Callable[[str], tuple[int, Hashable, str]]:

@@ -1,66 +1,110 @@
-"""The layout of a table as people save it: its delimiter, its header and its rows."""
+"""The layout of a table as people save it: its header and its rows."""
 
 import contextlib
-import csv
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import islice
-from typing import IO
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.files.text import Path, name_of, open_text
-from mbformal.limits import check
+from mbformal.errors import InvalidInput, short_repr
+from mbformal.files.pipe import Pipe
+from mbformal.files.text import WORKBOOKS, Path, as_text, name_of, open_bytes
 from mbformal.tables.cells import is_number, tidy
+from mbformal.tables.delimited import Delimited
+from mbformal.tables.source import MAX_TABLE_BYTES, Row, Source, TooFewRows
+from mbformal.tables.typed import Arff, Parquet, Workbook, is_arff, is_parquet
 
-MAX_TABLE_BYTES = 2**30
-MAX_LINE = 2**20
 _SAMPLE = 200
-_PADDING = re.compile(" ?([\t;|,]) ?")
-DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
-
-Row = tuple[int, list[str]]
 
 
 @contextlib.contextmanager
 def open_table(
-    path: Path, *, header: bool = True, delimiter: str | None = None, known: str = ""
+    path: Path,
+    *,
+    header: bool = True,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+    known: str = "",
+    narrow: bool = False,
+    live: bool = False,
 ) -> Iterator["Table"]:
-    """Open a table. `known` is what the user calls one of its columns, which helps to find the header."""
-    with open_text(path, MAX_TABLE_BYTES) as text:
-        yield Table(text, name_of(path), header, delimiter, known)
+    """Open a table. `known` is what the user calls one of its columns, which helps to find the header.
+
+    A `narrow` table may have a single column. With `live`, the end of an open pipe is not waited for.
+    """
+    name = name_of(path)
+    with open_bytes(path, MAX_TABLE_BYTES, live=live) as data:
+        pipe = raw if isinstance(raw := getattr(data, "raw", None), Pipe) else None
+        workbook = data.read(4) in WORKBOOKS
+        if sheet is not None and not workbook:
+            raise InvalidInput(f"--sheet: {name} is not a workbook")
+        text = None if workbook or is_parquet(data) else as_text(data, name)
+
+        def source() -> Source:
+            if text is None:
+                return Workbook(data, name, sheet, known) if workbook else Parquet(data, name)
+            if is_arff(text):
+                return Arff(text, name)
+            return Delimited(text, name, delimiter, header=header, known=known, narrow=narrow, pipe=pipe)
+
+        while True:
+            try:
+                table = Table(source(), header, known, pipe)
+                break
+            except TooFewRows:
+                if pipe is None or pipe.ended:
+                    raise
+                pipe.wait(0.5)
+        yield table
 
 
 class Table:
-    """Rows of equal width, which can be read any number of times, one pass at a time."""
+    """Rows of equal width, which can be read any number of times, one pass at a time.
 
-    def __init__(self, text: IO[str], source: str, header: bool, delimiter: str | None, known: str) -> None:
-        self._text = text
-        self.source = source
-        self.has_header = header
-        self.delimiter = delimiter or self._find_delimiter(known)
-        sample = list(islice(self._records(self.delimiter), _SAMPLE))
+    With a `pipe`, a pass has the rows that have arrived.
+    """
+
+    def __init__(self, file: Source, header: bool, known: str, pipe: Pipe | None = None) -> None:
+        self.file, self.source, self.pipe = file, file.name, pipe
+        self.has_header = header or bool(file.names)
+        self.names, self.unnamed = list(map(tidy, file.names)), set[int]()
+        self._header: list[str] = []
+        self._first_line = 0
+        sample = [(line, cells) for line, cells, _ in islice(self._records(), _SAMPLE)]
+        if not sample:
+            raise TooFewRows(f"{file.name} has no rows")
+        if not file.names:
+            self._read_layout(sample, known)
+
+    def _records(self, *, warn: bool = False) -> Iterator[tuple[int, list[str], list[str]]]:
+        for line, written in self.file.records(warn=warn):
+            if any(cells := list(map(tidy, written))):
+                yield line, cells, written
+
+    def _read_layout(self, sample: list[Row], known: str) -> None:
+        source, header = self.source, self.has_header
         start = self._find_start(sample, known)
         for line, cells in sample[:start]:
-            title = short_repr(self.delimiter.join(_trimmed(cells)))
+            title = short_repr(self.file.delimiter.join(_trimmed(cells)))
             warnings.warn(f"{source}, line {line}: skipped as a title: {title}", stacklevel=2)
         if header and sample[start + 1 :] and _is_ruler(sample[start + 1][1]):
             del sample[start + 1]
         body = sample[start + header :]
         if not body:
-            raise InvalidInput(f"{source} has no rows under its header")
+            raise TooFewRows(f"{source} has no rows under its header")
         self._first_line = body[0][0]
-        usual = usual_width(cells for _, cells in body)
+        usual = _usual_width(cells for _, cells in body)
         width = max(len(_trimmed(cells)) for _, cells in body if len(cells) == usual)
         line, cells = sample[start]
-        if header and cells[0] == "#" and len(cells) == usual + 1 and self.delimiter == " ":
+        if header and cells[0] == "#" and len(cells) == usual + 1 and self.file.delimiter == " ":
             del cells[0]  # NumPy writes the header as a comment
         if header and len(cells) < width:
             remedy = ". If the first column holds row names, give it a name too" * (len(cells) + 1 == width)
             raise InvalidInput(
                 f"{source}, line {line}: the header has {len(cells)} names, "
-                f"but the rows have {width} cells{self._hint()}{remedy}"
+                f"but the rows have {width} cells{self.file.hint}{remedy}"
             )
         self._header = _trimmed(cells) if header else []
         names = self._header + [""] * (width - len(self._header))
@@ -92,24 +136,33 @@ class Table:
     def named(self, name: str) -> list[int]:
         """The columns with this name or, if there is none, with this name in another case."""
         name = tidy(name)
-        exact = [index for index, other in enumerate(self.names) if other == name]
-        return exact or [
-            index for index, other in enumerate(self.names) if other.casefold() == name.casefold()
-        ]
+        alike = self._folded.get(name.casefold(), [])
+        return [index for index in alike if self.names[index] == name] or alike
+
+    @cached_property
+    def _folded(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index, name in enumerate(self.names):
+            found.setdefault(name.casefold(), []).append(index)
+        return found
 
     def rows(self) -> Iterator[Row]:
         """Each data row with its line number."""
+        return ((line, cells) for line, cells, _ in self.rows_as_written())
+
+    def rows_as_written(self) -> Iterator[tuple[int, list[str], list[str]]]:
+        """The same, and the cells before they were tidied."""
         width = len(self.names)
         header = [name.casefold() for name in self._header]
         # Numbers and single letters can well be cells too.
         words = {name for name in header if len(name) > 1 and not is_number(name)}
-        for line, cells in self._records(self.delimiter, check_quotes=True):
+        for line, cells, written in self._records(warn=True):
             if line < self._first_line:
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise InvalidInput(
                     f"{self.source}, line {line}: expected {width} cells, not {len(cells)}: "
-                    f"{short_repr(self.delimiter.join(cells))}{self._hint()}"
+                    f"{short_repr(self.file.delimiter.join(cells))}{self.file.hint}"
                 )
             if header and cells[0].casefold() in header:
                 folded = [cell.casefold() for cell in cells[: len(header)]]
@@ -119,79 +172,15 @@ class Table:
                 if words and sorted(folded) == sorted(header):
                     message = "this row is taken as data, but has the header's names in another order"
                     warnings.warn(f"{self.source}, line {line}: {message}", stacklevel=1)
-            yield line, cells[:width]
-
-    def _hint(self) -> str:
-        name = next(name for name, delimiter in DELIMITERS.items() if delimiter == self.delimiter)
-        return f" (the delimiter was taken to be the {name}; a cell that holds one needs quotes)"
-
-    def _records(self, delimiter: str, *, check_quotes: bool = False) -> Iterator[Row]:
-        """The records that are not empty, with the line on which each starts."""
-        ended = False
-
-        def lines() -> Iterator[str]:
-            nonlocal ended
-            for line in self._lines():
-                yield line.replace("\t", " ").strip() + "\n" if delimiter == " " else line
-            ended = True
-
-        reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
-        start = 1
-        with contextlib.suppress(csv.Error):  # raised for a cell of more than 128 KiB
-            for record in reader:
-                if ended:
-                    break
-                if check_quotes and reader.line_num > start and _are_rows(record, delimiter):
-                    warnings.warn(
-                        f"{self.source}, line {start}: a quote joins lines {start} to {reader.line_num} "
-                        'into one row; if they are several, write a cell such as 5" as "5"""',
-                        stacklevel=1,
-                    )
-                cells = [tidy(cell) for cell in record]
-                if any(cells) and not (start == 1 and re.fullmatch("sep=.?", delimiter.join(record))):
-                    yield start, cells
-                start = reader.line_num + 1
-            else:
-                return
-        raise InvalidInput(f"{self.source}, line {start}: a quote is never closed, or a cell is over 128 KiB")
-
-    def _find_delimiter(self, known: str) -> str:
-        from clevercsv import Detector
-
-        # CleverCSV would take padding for cells, so it sees none.
-        head = islice(filter(str.strip, self._lines()), _SAMPLE // 4)
-        lines = [_PADDING.sub(r"\1", re.sub("[ \xa0]+", " ", line)).strip(" \n") for line in head]
-        # Only a mark that stands beside the name that the user gave can separate the header's cells.
-        name = "" if known.isdigit() else re.escape(tidy(known))
-        beside = name and "".join(map("".join, re.findall(rf'(?im)(^|\W)"?{name}"?(\W|$)', "\n".join(lines))))
-        marks = [mark for mark in DELIMITERS.values() if mark in beside] or DELIMITERS.values()
-        top = 0 if self.has_header else len(lines) // 8  # where a title would stand
-        dialect = Detector().detect("\n".join(lines[top:]), delimiters=marks)
-        if not (dialect and dialect.delimiter):
-            raise self._no_columns()
-        return dialect.delimiter
-
-    def _lines(self) -> Iterator[str]:
-        self._text.seek(0)
-        while line := self._text.readline(MAX_LINE + 1):
-            check()
-            if len(line) > MAX_LINE:
-                raise LimitExceeded(f"{self.source} has a line past the limit of {MAX_LINE:,} characters")
-            yield line.rstrip("\x1a")
-
-    def _no_columns(self) -> InvalidInput:
-        return InvalidInput(
-            f"{self.source} has no rows of two or more cells, separated by commas, semicolons, tabs or "
-            "spaces; if it has, pass --delimiter"
-        )
+            yield line, cells[:width], written[:width]
 
     def _find_start(self, sample: list[Row], known: str) -> int:
         """The index of the header or, where there is none, of the first data row."""
-        usual = usual_width(cells for _, cells in sample)
+        usual = _usual_width(cells for _, cells in sample)
         used = max((len(_trimmed(cells)) for _, cells in sample if len(cells) == usual), default=0)
         for index, (_, cells) in enumerate(sample):
             filled = sum(map(bool, cells))
-            if filled < 2:
+            if filled < self.file.fewest:
                 continue
             if not self.has_header:
                 return index
@@ -199,7 +188,7 @@ class Table:
                 return self._header_naming(known, sample[: index + 10], index)
         if self.has_header and (index := self._header_naming(known, sample, -1)) >= 0:
             return index
-        raise self._no_columns()
+        raise self.file.no_columns()
 
     def _header_naming(self, known: str, sample: list[Row], default: int) -> int:
         name = tidy(known).casefold()
@@ -234,13 +223,6 @@ def _is_ruler(cells: list[str]) -> bool:
     return any("---" in cell for cell in cells) and not "".join(cells).strip("-:+")
 
 
-def _are_rows(record: list[str], delimiter: str) -> bool:
-    """Whether each line of a record would be a row of the same width, were its quotes plain characters."""
-    return all(
-        line.count(delimiter) + 1 == len(record) for line in delimiter.join(record).split("\n") if line
-    )
-
-
 def _like_the_rest(rows: list[Row]) -> list[bool]:
     """For each filled cell of the first row, whether it could be one more value of its column."""
     first = rows[0][1]
@@ -267,7 +249,7 @@ def _could_be_names(header: list[str], known: str) -> bool:
     return numbered or indexed or (bool(name) and not name.isdigit() and name in map(str.casefold, header))
 
 
-def usual_width(rows: Iterable[list[str]]) -> int:
+def _usual_width(rows: Iterable[list[str]]) -> int:
     widths = Counter(map(len, rows))
     return max(widths, key=lambda width: (widths[width], width), default=0)
 

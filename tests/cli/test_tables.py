@@ -202,7 +202,7 @@ def test_a_mark_inside_a_cell_of_every_row_is_no_delimiter(tmp_path, inner, quot
 def test_decimal_commas_under_a_title_with_a_comma_are_no_delimiter(tmp_path):
     (tmp_path / "t.csv").write_text("Report, 2024\n" + "3,5;yes\n4,5;no\n" * 5)
     with pytest.warns(UserWarning, match="title"), open_table(tmp_path / "t.csv", header=False) as table:
-        assert table.delimiter == ";"
+        assert table.file.delimiter == ";"
 
 
 def test_rows_joined_by_stray_quotes_are_pointed_out(learn):
@@ -275,7 +275,7 @@ def test_more_than_twelve_numbers_get_cuts_unless_overridden(learn):
 
 def test_no_fit_with_too_few_cuts_says_so(learn):
     result = learn(numbers(range(2, 15)), "--cuts", "1")
-    assert (result.status, result.err.endswith("or more --cuts\n")) == (1, True)
+    assert (result.status, "with more --cuts" in result.err) == (1, True)
 
 
 def test_categorical_keeps_spellings_apart(learn):

@@ -1,0 +1,34 @@
+"""What `learn` and `predict` share: the options that say how a table is read."""
+
+import argparse
+import os
+from dataclasses import fields
+from typing import Any
+
+from mbformal.errors import InvalidInput
+from mbformal.jobs.request import Request
+from mbformal.tables.dates import ORDERS
+from mbformal.tables.delimited import DELIMITERS
+
+
+def add_layout(parser: argparse.ArgumentParser) -> Any:
+    """Add these options, and return their group."""
+    group = parser.add_argument_group("the table")
+    add = group.add_argument
+    add("--no-header", action="store_true", help="the first row is data")
+    add("--delimiter", choices=DELIMITERS, help="what separates cells (default: detected)")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark (default: detected)")
+    add("--dates", choices=ORDERS, help="the order of year, month and day (default: detected)")
+    add("--sheet", metavar="NAME", help="of a workbook, by name or number (default: detected)")
+    add("--ignore", action="append", default=[], metavar="COL", help="leave a column out (repeatable)")
+    return group
+
+
+def request_of(args: argparse.Namespace) -> Request:
+    names = {field.name for field in fields(Request)}
+    return Request(**{name: value for name, value in vars(args).items() if name in names})
+
+
+def refuse_overwrite(option: str, target: str, *used: str | None) -> None:
+    if os.path.realpath(target) in [os.path.realpath(path) for path in used if path]:
+        raise InvalidInput(f"{option} would overwrite {target}, which this run uses")

@@ -1,0 +1,101 @@
+"""A table as text: cells between commas, semicolons, tabs, bars or spaces."""
+
+import contextlib
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+
+from mbformal.errors import InvalidInput
+from mbformal.files.pipe import Pipe
+from mbformal.tables.cells import tidy
+from mbformal.tables.source import Row, Source, TooFewRows, lines_of
+
+DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+_SAMPLE = 50
+_PADDING = re.compile(" ?([\t;|,]) ?")
+
+
+class Delimited(Source):
+    mark = None
+
+    def __init__(
+        self,
+        text: io.TextIOWrapper,
+        name: str,
+        delimiter: str | None,
+        *,
+        header: bool,
+        known: str,
+        narrow: bool,
+        pipe: Pipe | None,
+    ) -> None:
+        self._text, self.name, self._pipe = text, name, pipe
+        # CleverCSV would take padding for cells, so it sees none.
+        head = islice(filter(str.strip, lines_of(text, name)), _SAMPLE)
+        lines = [_PADDING.sub(r"\1", re.sub("[ \xa0]+", " ", line)).strip(" \n") for line in head]
+        alone = narrow and tidy(known).casefold() in [line.strip('"').casefold() for line in lines]
+        found = "" if alone else delimiter or _find_delimiter(lines, header, known)
+        if not found and not narrow:
+            raise self.no_columns()
+        self.delimiter, self.fewest = found or "\t", 2 if found else 1
+        word = next(word for word, mark in DELIMITERS.items() if mark == self.delimiter)
+        self.about = f"separated by {word}s" + ", in Windows-1252" * (text.encoding == "cp1252")
+        self.hint = f" (the delimiter was taken to be the {word}; a cell that holds one needs quotes)"
+
+    def no_columns(self) -> InvalidInput:
+        return TooFewRows(
+            f"{super().no_columns()}, separated by commas, semicolons, tabs or spaces; "
+            "if it has, pass --delimiter"
+        )
+
+    def records(self, *, warn: bool = False) -> Iterator[Row]:
+        delimiter, ended = self.delimiter, False
+
+        def lines() -> Iterator[str]:
+            nonlocal ended
+            for line in lines_of(self._text, self.name):
+                yield line.replace("\t", " ").strip() + "\n" if delimiter == " " else line
+            ended = True
+
+        reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
+        start = 1
+        with contextlib.suppress(csv.Error):  # raised for a cell of more than 128 KiB
+            for record in reader:
+                if ended and self._pipe and not self._pipe.ended:
+                    return  # the rest of this record is yet to come
+                if ended:
+                    break
+                if warn and reader.line_num > start and _are_rows(record, delimiter):
+                    warnings.warn(
+                        f"{self.name}, line {start}: a quote joins lines {start} to {reader.line_num} "
+                        'into one row; if they are several, write a cell such as 5" as "5"""',
+                        stacklevel=1,
+                    )
+                if not (start == 1 and re.fullmatch("sep=.?", delimiter.join(record))):
+                    yield start, record
+                start = reader.line_num + 1
+            else:
+                return
+        raise InvalidInput(f"{self.name}, line {start}: a quote is never closed, or a cell is over 128 KiB")
+
+
+def _find_delimiter(lines: list[str], header: bool, known: str) -> str | None:
+    from clevercsv import Detector
+
+    # Only a mark that stands beside the name that the user gave can separate the header's cells.
+    name = "" if known.isdigit() else re.escape(tidy(known))
+    beside = name and "".join(map("".join, re.findall(rf'(?im)(^|\W)"?{name}"?(\W|$)', "\n".join(lines))))
+    marks = [mark for mark in DELIMITERS.values() if mark in beside] or DELIMITERS.values()
+    top = 0 if header else len(lines) // 8  # where a title would stand
+    dialect = Detector().detect("\n".join(lines[top:]), delimiters=marks)
+    return dialect.delimiter if dialect else None
+
+
+def _are_rows(record: list[str], delimiter: str) -> bool:
+    """Whether each line of a record would be a row of the same width, were its quotes plain characters."""
+    return all(
+        line.count(delimiter) + 1 == len(record) for line in delimiter.join(record).split("\n") if line
+    )
