@@ -1,8 +1,10 @@
-import json
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from known_values import known_values
+
+from mbformal.engines.sharpsat import counter
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -12,13 +14,22 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real data and known values that lies beside a developer's checkout."""
+    """The folder of real data that lies beside a developer's checkout."""
     folder = Path(__file__).resolve().parents[2] / "shared"
-    if not (folder / "known_values.json").exists():
+    if not (folder / "data").is_dir():
         pytest.skip("needs the data folder ../shared")
     return folder
 
 
 @pytest.fixture(scope="session")
-def known(shared):
-    return json.loads((shared / "known_values.json").read_text())
+def known():
+    return known_values()
+
+
+def pytest_collection_modifyitems(items):
+    """Where no model counter has a wheel, skip the tests that are marked `counter` or name its engine."""
+    if not counter.installed():
+        for item in items:
+            values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+            if item.get_closest_marker("counter") or any(type(v) is str and v == "sharpsat" for v in values):
+                item.add_marker(pytest.mark.skip(reason="needs a model counter (the extra sharpsat)"))
