@@ -13,11 +13,13 @@ import z3
 from mbformal.errors import LimitExceeded
 from mbformal.processes import run_child
 
-# Definitions with arguments, operators that widen, wide sorts, and numerals that take quadratic time.
+# Definitions with arguments, terms that are copied under a binder, operators that widen, wide sorts,
+# and numerals that take quadratic time.
 _CAN_GROW = re.compile(
-    r"\(define-sort|\(define-fun (\|[^|]*\||\S+) \( \("
-    r"|concat|repeat|_extend|_ [^ ()]+ [0-9 ]{5}|[0-9a-fA-F]{999}"
+    r"\(define-sort|\(define-fun (\|[^|]*\||\S+) \( \(|\( \|?(forall|exists|lambda|match)\b"
+    r"|concat|repeat|_extend|_ [^ ()]+ [0-9 ]{5}|(?<![0-9a-fA-F])[0-9a-fA-F]{999}"
 )
+_Z3_OUT_OF_MEMORY = 101  # the status with which Z3 ends a process
 _CHILD = """
 import sys
 sys.path.insert(0, sys.argv[1])
@@ -26,7 +28,8 @@ z3.set_param("memory_max_size", int(sys.argv[2]))
 try:
     z3.parse_smt2_string(sys.stdin.buffer.read().decode())
 except z3.Z3Exception as error:
-    sys.exit(any(words in str(error) for words in ("out of memory", "memory exceeded", "Overflow enc")))
+    if any(words in str(error) for words in ("out of memory", "memory exceeded", "Overflow enc")):
+        sys.exit("out of memory")
 """
 
 
@@ -36,7 +39,10 @@ def rehearse(text: str, source: str) -> None:
         return
     mebibytes = 256 + (len(text) >> 14)
     command = [sys.executable, "-I", "-c", _CHILD, str(Path(z3.__file__).parents[1]), str(mebibytes)]
-    if run_child(command, stdin=text.encode()).status:
+    ended = run_child(command, stdin=text.encode())
+    if ended.status and ended.status != _Z3_OUT_OF_MEMORY and "out of memory" not in ended.message:
+        raise LimitExceeded(f"{source}: a trial of Z3's parser ended with {ended}")
+    if ended.status:
         raise LimitExceeded(
             f"{source}: its definitions or bit widths expand past the limit of {mebibytes:,} MiB "
             "for a file of this size"

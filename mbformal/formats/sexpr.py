@@ -11,9 +11,9 @@ Tokens = list[str]
 # Lenient on purpose: a malformed word matters only in a command that is kept.
 _TOKEN = re.compile(r"""[()\n]|;[^\n]*|\#\|.*?(?:\|\#|\Z)|"[^"]*"|\|[^|]*\||[^\s()|";]+|[|"]""", re.DOTALL)
 _SIMPLE = r"[A-Za-z~!@$%^&*_+=<>.?/-][A-Za-z0-9~!@$%^&*_+=<>.?/,-]*"
-_SYMBOL = re.compile(rf"{_SIMPLE}|\|[^|\\]*\|")
-_PLAIN = re.compile(rf"[()]|-?[0-9]+(\.[0-9]*)?|#x[0-9a-fA-F]+|#b[01]+|(?!-[0-9]){_SIMPLE}|\|[^|\\]*\|")
-_ATTRIBUTES = {":named", ":pattern", ":no-pattern", ":qid", ":skolemid", ":weight"}
+_SYMBOL = re.compile(rf"{_SIMPLE}|\|[^|\\\x01]*\|")
+_PLAIN = re.compile(rf"[()]|-?[0-9]+(\.[0-9]*)?|#x[0-9a-fA-F]+|#b[01]+|(?!-[0-9]){_SIMPLE}|\|[^|\\\x01]*\|")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?|#x[0-9a-fA-F]+|#b[01]+")
 
 
 def commands(text: str, source: str) -> Iterator[tuple[int, Tokens]]:
@@ -75,10 +75,10 @@ def inert(token: str) -> str:
     # Z3 reads a numeral in quadratic time. This length holds the widest bit-vector in binary.
     if len(token) > MAX_BITS + 2:
         raise LimitExceeded(f"a number or name is longer than the limit of {MAX_BITS:,} characters")
-    if _PLAIN.fullmatch(token) or token in _ATTRIBUTES:
+    if _PLAIN.fullmatch(token) or token == ":named":
         return token
     if not token.isascii() and token.isprintable() and not {*token} & {*'|\\"#:'}:
         return f"|{token}|"
     if token[0] == '"':
         raise InvalidInput(f"strings cannot be counted: {short_repr(token)}")
-    raise InvalidInput(f"{short_repr(token)} is not a name, a number or a supported attribute")
+    raise InvalidInput(f"{short_repr(token)} is not a name or a number")

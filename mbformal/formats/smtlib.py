@@ -13,11 +13,11 @@ from itertools import pairwise
 
 import z3
 
-from mbformal.circuit.sorts import enum_sort
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.formats.parse_guard import rehearse
-from mbformal.formats.sexpr import Tokens, commands, inert, inside, items, symbol
-from mbformal.limits import MAX_DEPTH
+from mbformal.formats.aliases import MARK, Aliases, alias
+from mbformal.formats.sexpr import NUMBER, Tokens, commands, inside, items, symbol
+from mbformal.formats.z3_parser import assertions
+from mbformal.limits import MAX_DEPTH, check
 
 _DEFINITIONS = {"define-fun", "define-const", "define-sort"}
 _DATATYPES = {"declare-datatype", "declare-datatypes"}
@@ -25,10 +25,9 @@ _WITHOUT_EFFECT = re.compile(
     r"set-(info|logic|option)|get-[a-z-]+|check-sat-using|count-models|echo|eval|simplify|display|help"
 )
 _WITH_EFFECT = re.compile(r"assert(-soft)?|(declare|define)-[a-z-]+")
-_QUOTED_COMMAND = re.compile(rf"\n\s*\(({_WITH_EFFECT.pattern})\s")
+_QUOTED_COMMAND = re.compile(rf"\n[ \t]*\(({_WITH_EFFECT.pattern})\s")
 # After an error Z3 looks for the next command, and must not find one inside a term.
 _RESERVED = {*_DATATYPES, "define-fun-rec", "define-funs-rec", "set-option", "check-sat", "check-sat-using"}
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?|#x[0-9a-fA-F]+|#b[01]+")
 _Z3_ERROR = re.compile(r'\(error "line (\d+) column \d+: (.*?)\s*"\)', re.DOTALL)
 
 
@@ -61,7 +60,7 @@ class _Reader:
         self.line = 0
         self.kept: list[str] = []
         self.origins: list[int] = []  # for each line that Z3 sees, the line of the file
-        self.assertions = 0
+        self.aliases = Aliases()
         self.names: set[str] = set()
         self.depths: dict[str, int] = {}  # of each definition, with those that it uses written out
         self.constants: list[str] = []
@@ -81,7 +80,6 @@ class _Reader:
                 message = "an assertion after check-sat; the count is of all assertions together"
                 warnings.warn(f"{self.source}, line {self.line}: {message}", stacklevel=2)
             self.keep(tokens)
-            self.assertions += 1
         elif head in ("declare-const", "declare-fun"):
             self.declare(tokens)
         elif head in _DEFINITIONS:
@@ -110,7 +108,9 @@ class _Reader:
                 message = f"the {match[1]} in this quoted text is not read; is a closing {token[0]} missing?"
                 warnings.warn(f"{self.source}, line {self.line}: {message}", stacklevel=2)
 
-    def keep(self, tokens: Tokens) -> None:
+    def keep(self, command: Tokens) -> None:
+        tokens, attributes = self.aliases.rewritten(command)
+        self.skip([command[0], *attributes])
         depth = deepest = 0
         for token in tokens:
             depth += (token == "(") - (token == ")")
@@ -121,7 +121,7 @@ class _Reader:
                 )
             if token.strip("|") in _RESERVED:
                 raise InvalidInput(f"{token} inside {tokens[0]}; is a parenthesis missing?")
-        self.emit(f"({' '.join(map(inert, tokens))})")
+        self.emit(f"({' '.join(tokens)})")
         _check_indices(tokens)
         if tokens[0] in _DEFINITIONS and tokens[1:]:
             self.depths[tokens[1].strip("|")] = deepest
@@ -145,6 +145,7 @@ class _Reader:
         if len(parts) == 4 and parts[2] != ["(", ")"]:
             raise InvalidInput(f"{short_repr(name)} takes arguments, and only constants can be counted")
         self.constants.append(name)
+        self.aliases.names["value"].add(name)
         self.keep(tokens)
 
     def define(self, tokens: Tokens) -> None:
@@ -170,13 +171,16 @@ class _Reader:
             declared = [(body[1:2] or body, inside(body)[1:]) for body in inside(parts[1])]
         for item, constructors in declared:
             name = symbol(item)
-            if name in self.enums or name in ("Bool", "Int", "Real", "BitVec"):
+            if name in self.enums:
                 raise InvalidInput(f"the sort {short_repr(name)} is declared twice")
             if not constructors or any(len(inside(constructor)) != 1 for constructor in constructors):
                 raise InvalidInput(
                     f"{short_repr(name)} is no enumeration, and other datatypes cannot be counted"
                 )
             self.enums[name] = [symbol(inside(constructor)[0]) for constructor in constructors]
+            self.aliases.names["sort"].add(name)
+            self.aliases.names["value"].update(self.enums[name])
+            self.aliases.enum_values.update(self.enums[name])
 
     def rule_terms(self) -> tuple[list[str], list[str]]:
         """Declare the rule's arguments. Return their names, and the calls of `rule` and `domain` on them."""
@@ -188,12 +192,13 @@ class _Reader:
                 raise InvalidInput("each argument of rule must be (NAME SORT)")
             if symbol(argument[0]) in self.names:
                 raise InvalidInput(f"the rule's argument {argument[0][0]} has the name of a constant")
+            self.aliases.names["value"].add(symbol(argument[0]))
             self.keep(["declare-const", *argument[0], *argument[1]])
         inputs = [self.new_name(argument[0]) for argument in arguments]
         if "domain" in self.signatures and self.signatures["domain"][1] != arguments:
             raise InvalidInput("domain must have the same arguments as rule")
-        spelled = " ".join(f"|{name}|" for name in inputs)
-        calls = [name for name in ("rule", "domain") if name in self.signatures]
+        spelled = " ".join(map(alias, inputs))
+        calls = [alias(name) for name in ("rule", "domain") if name in self.signatures]
         return inputs, [f"({name} {spelled})" if inputs else name for name in calls]
 
     def result(self) -> Script:
@@ -209,48 +214,31 @@ class _Reader:
             inputs, calls = self.rule_terms()
         except InvalidInput as error:
             raise InvalidInput(f"{self.source}, line {self.line}: {error}") from None
-        # The parser returns assertions only, so every other term that is needed is wrapped in one.
-        for term in [f"|{name}|" for name in self.constants + inputs] + calls:
-            self.emit(f"(assert (= {term} {term}))")
-        parsed = self.parse()
-        terms = [equation.arg(0) for equation in parsed[self.assertions :]]
-        named = dict(zip(self.constants + inputs, terms, strict=False))
-        for name, term in named.items():
-            if not z3.is_const(term) or term.decl().kind() != z3.Z3_OP_UNINTERPRETED:
-                raise InvalidInput(f"{self.source}: the name {short_repr(name)} already means something else")
-        called = terms[len(named) :]
+        for call in calls:
+            self.emit(f"(assert (= {call} {call}))")
+        names = self.constants + inputs
+        try:
+            parsed, terms = assertions("\n".join(self.kept), self.source, self.enums, names)
+        except InvalidInput as error:
+            raise InvalidInput(f"{self.source}: {error}") from None
+        except z3.Z3Exception as error:
+            raise self.located(error.value) from None
+        named = dict(zip(names, terms, strict=True))
+        stated = len(parsed) - len(calls)
+        called = [equation.arg(0) for equation in parsed[stated:]]
         counted = declared if self.projection is None else self.projection
         return Script(
             params=[named[name] for name in self.constants if name in counted],
             hidden=[named[name] for name in self.constants if name not in counted],
-            where=parsed[: self.assertions],
+            where=parsed[:stated],
             inputs=[named[name] for name in inputs],
             rule=called[0] if called else None,
             domain=called[1] if called[1:] else True,
         )
 
-    def parse(self) -> list[z3.BoolRef]:
-        text = "\n".join(self.kept)
-        datatypes = "".join(
-            f"(declare-datatype |{name}| ({' '.join(f'(|{value}|)' for value in values)}))"
-            for name, values in self.enums.items()
-        )
-        rehearse(datatypes + text, self.source)
-        # In the main context, the parser would know the values of every enumeration in the process.
-        context = z3.Context()
-        try:
-            sorts = {
-                name: z3.EnumSort(enum_sort(name, values)[0].name(), values, context)[0]
-                for name, values in self.enums.items()
-            }
-            return list(z3.parse_smt2_string(text, sorts=sorts, ctx=context).translate(z3.main_ctx()))
-        except InvalidInput as error:
-            raise InvalidInput(f"{self.source}: {error}") from None
-        except z3.Z3Exception as error:
-            raise self.located(error.value) from None
-
     def located(self, report: str | bytes) -> InvalidInput:
         report = report.decode(errors="replace") if isinstance(report, bytes) else report
+        report = report.replace(MARK, "")
         if match := _Z3_ERROR.search(report):
             line = self.origins[min(int(match[1]), len(self.origins)) - 1]
             return InvalidInput(f"{self.source}, line {line}: {' '.join(match[2].split())[:300]}")
@@ -262,7 +250,8 @@ def _check_indices(tokens: Tokens) -> None:
     indexed = False
     for before, token in pairwise(tokens):
         indexed = token.strip("|") == "_" if before == "(" else indexed and token != ")"
-        if indexed and _NUMBER.fullmatch(token):
+        if indexed and NUMBER.fullmatch(token):
+            check()
             base = {"#x": 16, "#b": 2}.get(token[:2])
             if abs(int(token[2:], base) if base else int(Decimal(token))) >= 2**31:
                 raise LimitExceeded(

@@ -218,3 +218,98 @@ def test_an_index_that_z3_would_wrap_is_refused(bound):
 def test_large_numbers_that_z3_reads_correctly():
     assert count(AB + "(assert ((_ pbge 2147483647 2000000000 2000000000) a b))") == 1
     assert count("(declare-const w (_ BitVec 40))(assert (bvult w (_ bv4000000000 40)))") == 4_000_000_000
+
+
+Z3_NAMES = """bool Bool Int Real BitVec bv Set List Seq String Array RegLan Proof Float32 Unicode true false
+    and or xor distinct ite = + abs mod pi select nil as _ ! let exists is check-sat rule! 12"""
+
+
+@pytest.mark.parametrize("name", Z3_NAMES.split())
+def test_no_name_collides_with_one_of_z3(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("mbformal.formats.z3_parser.rehearse", lambda *_: None)  # a process for each is slow
+    it, other = f"|{name}|", "bvult" if name == "distinct" else "distinct"
+    space = parse_space(f"(declare-datatype {it} ((yes) (no) (maybe)))(declare-const k {it})", "f")
+    assert space.count() == 3
+    assert count(f"(define-sort {it} () (_ BitVec 3))(declare-const k {it})") == 8
+    assert count(f"(define-fun {it} ((v (_ BitVec 8))) Bool (bvult v #x05)){BYTE}(assert ({it} v))") == 5
+    assert count(f"(define-const {it} (_ BitVec 8) #x05){BYTE}(assert (bvult v {it}))") == 5
+    assert count(f"{AB}(assert (not (! (and a b) :named {it})))(assert (=> b {it}))") == 2
+
+    constant = parse_space(f"(declare-const {it} (_ BitVec 2))(assert ({other} #b10 {it}))", "f")
+    assert {h.params[name] for h in constant} == ({3} if name == "distinct" else {0, 1, 3})
+    value = parse_space(
+        f"(declare-datatype {it} (({it}) (u) (w)))(declare-const k {it})(assert (not ((_ is u) k)))"
+        f"(define-fun rule ((x {it})) {it} (ite (= x k) {it} u))",
+        "f",
+    )
+    mb.save(value, tmp_path / "saved.json")
+    for each in (value, mb.load(tmp_path / "saved.json")):
+        assert {h.params["k"] for h in each} == {name, "w"}
+        assert each.votes("w") == {name: 1, "u": 1}
+
+
+@pytest.mark.parametrize("engine", ["bdd", "enumerate"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("(declare-const mod Int)(assert (and (<= 0 mod 9) (= (mod mod 5) 1)))", 2),
+        ("(declare-const Int Int)(assert (<= 0 Int 9))(assert (let ((Int (+ Int 1))) (< Int 4)))", 3),
+        ("(declare-const extract (_ BitVec 3))(assert (= ((_ extract 0 0) extract) #b1))", 4),
+        ("(declare-const |1| Int)(assert (<= 0 |1| 1))", 2),
+        ("(declare-const a Bool)(declare-const b Bool)(assert (exists ((a Bool)) (and a b)))", 2),
+        ("(declare-datatype Op ((and) (or)))(declare-const o Op)(assert (or (= o or) (and false)))", 1),
+        ("(declare-datatype C ((r) (g) (b)))(declare-const c C)(assert (or (is-r c) (is_g c)))", 2),
+        ("(declare-datatype C ((r) (g) (b)))(declare-const c C)(assert (match c ((g false) (x true))))", 2),
+        (
+            "(declare-datatype C ((r) (g)))(declare-const c C)(assert (forall ((d C)) (or (= d c) (= d r))))",
+            1,
+        ),
+        (
+            "(declare-datatypes ((C 0) (D 0)) (((none) (r)) ((u) (v) (none))))(declare-const c C)"
+            "(declare-const d D)(assert (= c (as none C)))(assert (distinct d (as none D)))",
+            2,
+        ),
+        ("(define-fun abs ((x Int)) Int (- (abs x)))(declare-const i Int)(assert (<= (- 2) (abs i)))", 5),
+        ("(declare-const i Int)(assert (<= (- 4) i 9))(assert ((_ divisible 3) i))", 5),
+        ("(declare-const i Int)(assert (<= 0 i 9))(assert (let ((mod i)) ((_ divisible 4) (+ mod 1))))", 2),
+        (AB + "(assert (! (or a b) :origin line3))", 3),
+        (AB + '(assert (! (or a b) :flag :note "a ) b" :named n :at (1 (2 :named)) :last))(assert n)', 3),
+        (AB + "(assert (forall ((c Bool)) (! (or a b c) :pattern ((or a c)) :qid q)))", 3),
+    ],
+)
+def test_names_by_their_place_and_the_rest_of_the_standard(text, expected, engine, capfd):
+    assert count(text, engine=engine) == expected
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("(assert ((_ divisible 0) 4))", "one positive number"),
+        ("(assert ((_ divisible) 4))", "one positive number"),
+        ("(assert ((_ divisible 2) 4 6))", "mod"),
+        ("(assert (! a b :named n))", "attribute"),
+        ("(assert (! a :note (assert b)))", "parenthesis missing"),
+        ("(assert (let ((|\x01a| b)) a))", "not a name"),
+        ("(define-fun f ((x Bool)) Bool x)(assert (f a b))", "unknown constant f "),
+    ],
+)
+def test_malformed_terms_are_refused_with_their_line(line, message):
+    with pytest.raises(mb.InvalidInput, match=f"f, line 3: .*{message}"):
+        count(AB + line)
+
+
+def test_a_file_leaves_no_trace_in_later_messages_or_models():
+    count(AB + "(define-fun earlier ((x Bool)) Bool x)(assert (! (earlier a) :named label))")
+    with pytest.raises(mb.InvalidInput, match=r"matters \(i = 0\);"):
+        count("(declare-const i Int)(assert (= 1 (div 1 i)))")
+    solver = z3.Solver()
+    solver.add(z3.Int("i") == 1)
+    assert solver.check() == z3.sat
+    assert not {"earlier", "label"} & {name.name().lstrip("\x01") for name in solver.model().decls()}
+
+
+def test_the_message_of_a_failed_trial_is_shown(monkeypatch):
+    monkeypatch.setattr("mbformal.formats.parse_guard._CHILD", "import no_such_module")
+    with pytest.raises(mb.LimitExceeded, match=r"(?s)status 1: .*No module named 'no_such_module'"):
+        count(BYTE + "(assert (= (concat v v) #x0101))")
