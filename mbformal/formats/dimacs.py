@@ -7,25 +7,29 @@ from dataclasses import dataclass
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.files.text import Path, name_of, read_text
+from mbformal.formats.feature_models import refuse_feature_model
 from mbformal.limits import MAX_BITS, check
 
 _LITERAL = re.compile(r"[-+]?[0-9]{1,30}")
+_LITERALS = re.compile(rf"{_LITERAL.pattern}(?: {_LITERAL.pattern})*+")
+_LONG_LINE = 2**16
 _HEADER = re.compile(r"p\s+p?cnf\s+([0-9]{1,30})\s+([0-9]{1,30})(\s+[0-9]+)?", re.IGNORECASE)
 # Kconfig tools mark the variables of their own encoding with `$`.
 _NAME = re.compile(r"c\s+([0-9]{1,30})\$?\s+(.+)", re.IGNORECASE)
-_PROJECTION = re.compile(r"(c\s*p\s+show|c\s*ind|vp|cr(?=[\s0-9]+$))(\s.*|)", re.IGNORECASE)
+_PROJECTION = re.compile(r"(c\s*p\s+show|c\s*ind(?=\s+[-+0-9]|$)|vp|cr(?=[\s0-9]+$))(\s.*|)", re.IGNORECASE)
 # Comments that no counter reads as they stand, but that their writer may have meant for one.
 _DOUBTFUL = re.compile(
-    r"c\s*(p\s*)?(show|ind(ependent)?|vp|proj[a-z]*|sampling|w|weights?)([\s_-]*(set|support|var[a-z]*))?"
-    r"[\s:=]*-?[0-9][-+.,/e\s0-9]*|c\s+t\s+[a-z]+mc\b.*",
+    r"c\s*+(p\s*+)?(show|ind(ependent)?|vp|proj[a-z]*|sampling|w|weights?|max)([\s_-]*+(set|support|var[a-z]*))?"
+    r"[\s:=]*+-?[0-9][-+.,/e\s0-9]*|c\s+t\s+[a-z]+mc\b.*|c\s*ind\s.*|c\s+w(eights)?\s+[-+.0-9].*",
     re.IGNORECASE,
 )
 _PROJECTED_TYPE = re.compile(r"c\s+t\s+pmc\b", re.IGNORECASE)
 # Each of these states another problem than counting the models of the clauses.
 _OTHER_PROBLEMS = {
-    "weights": r"c\s*p\s+weight\b|c\s+t\s+(p?wmc|wpmc)\b|c\s+w(eights)?\s+[-+.0-9]|w\s|p\s+p?wp?cnf\b",
+    "weights": r"c\s*p\s+weight\b|c\s+t\s+(p?wmc|wpmc)\b|w\s|p\s+p?wp?cnf\b"
+    r"|c\s+weights\s+[-+.0-9][-+./e\s0-9]*$|c\s+w\s+-?[0-9]+\s+([-+0-9]*[./][-+e0-9]+|[-+./e0-9]+\s+0)(\s+0)?$",
     "XOR lines": r"x[-+\s0-9]",
-    "quantifiers": r"[aer]\s+[0-9]|c\s+max(\s+[0-9]+)+$",
+    "quantifiers": r"[aer]\s+[0-9]|c\s+max(\s+[0-9]+)+\s+0$",
     "cardinality lines": r"p\s+(cnf\+|knf)|[bk]\s+-?[0-9]",
     "multipliers": r"c\s+must\s+multiply\s+by",
 }
@@ -49,13 +53,16 @@ def read_dimacs(path: Path) -> Dimacs:
 def parse_dimacs(text: str, source: str) -> Dimacs:
     """Read DIMACS text. Messages call it `source`."""
     reader = _Reader(source)
-    for reader.number, line in enumerate(io.StringIO(text), 1):
-        if reader.number % 4096 == 0:
+    try:
+        for reader.number, line in enumerate(io.StringIO(text), 1):
             check()
-        # Ctrl-Z ends files from DOS.
-        if line := line.strip().strip("\x1a\ufeff"):
-            reader.read(line)
-    return reader.result()
+            # Ctrl-Z ends files from DOS.
+            if line := line.strip().strip("\x1a\ufeff"):
+                reader.read(line)
+        return reader.result()
+    except InvalidInput:
+        refuse_feature_model(text, source)
+        raise
 
 
 class _Reader:
@@ -113,11 +120,15 @@ class _Reader:
             )
 
     def numbers(self, text: str) -> list[int]:
-        words = text.split()
-        for word in words:
+        if len(text) < _LONG_LINE and _LITERALS.fullmatch(text):
+            return list(map(int, text.split()))
+        numbers = []
+        for word in (match[0] for match in re.finditer(r"\S+", text)):
+            check()
             if not _LITERAL.fullmatch(word):
                 raise self.error(f"{short_repr(word)} is not the number of a variable")
-        return [int(word) for word in words]
+            numbers.append(int(word))
+        return numbers
 
     def read_projection(self, spelling: str, text: str) -> None:
         variables = self.numbers(text)

@@ -11,6 +11,7 @@ import mbformal as mb
 from mbformal.files.text import MAX_CONSTRAINT_BYTES, read_text
 from mbformal.formats.constraints import parse_space
 from mbformal.formats.dimacs import parse_dimacs
+from mbformal.formats.feature_models import refuse_feature_model
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 ENGINES = ["auto", "bdd", "enumerate", "sharpsat"]
@@ -85,6 +86,10 @@ def test_names_come_from_comments_and_never_merge_two_variables():
             (f"p cnf 2 1\n{line}\n1 0\n", "on line 2 is read as a comment", 2)
             for line in ["c show 1 0", "c ind: 1 0", "c p ind 1 0", "c weight 1 0.3 0", "c t amc-complex"]
         ),
+        *(
+            (f"p cnf 2 1\n{line}\n1 2 0\n", "on line 2 is read as a comment", 3)
+            for line in ["c w 2 3", "c w 2 is new", "c weights 3 kinds", "c ind is given nowhere", "c max 3"]
+        ),
     ],
 )
 def test_harmless_faults_warn(text, warning, count):
@@ -113,7 +118,11 @@ def test_harmless_faults_warn(text, warning, count):
         ("c p show 4 0", "names 4"),
         ("c p show -1 0", "names -1"),
         ("c p show 1 0 2 0", "names 0"),
-        ("c ind one", "'one'"),
+        ("c ind 1 two", "'two'"),
+        ("c p show one", "'one'"),
+        ("c max 1 2 0", "quantifiers"),
+        ("c w 1 0.5", "weights"),
+        ("c w 1 2 0", "weights"),
         ("0", "lone 0"),
         ("2 3", "cut short"),
         ("hello", "'hello'"),
@@ -212,3 +221,24 @@ def test_any_layout_of_a_random_formula_counts_as_brute_force(data):
         if all(any(bits[abs(lit) - 1] == (lit > 0) for lit in clause) for clause in clauses)
     }
     assert parse_space(f"p cnf {n} {len(clauses)}\n{body}{show}", "f").count() == len(models)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("namespace Car\n\nfeatures\n\tCar\n\t\toptional\n\t\t\tRadio\nconstraints\n", "UVL"),
+        ("features\n    Car {abstract}\n        [1..2]\n            A\n            B\n", "UVL"),
+        ('config NET\n\tbool "Networking"\n\tdefault y\n', "Kconfig"),
+        ('# top\nmainmenu "BusyBox"\nsource "net/Kconfig"\n', "Kconfig"),
+        ('<?xml version="1.0"?>\n<featureModel>\n<struct/>\n</featureModel>\n', "FeatureIDE"),
+        ('<?xml version="1.0"?><extendedFeatureModel><struct/></extendedFeatureModel>', "FeatureIDE"),
+        ('<feature_model name="car">\n<feature_tree>\n:r car\n', "SXFM"),
+    ],
+)
+def test_a_feature_model_in_another_format_is_named(text, name):
+    with pytest.raises(mb.InvalidInput, match=f"f is an? {name}.*export it as DIMACS"):
+        parse_space(text, "f")
+
+
+def test_names_of_options_are_no_feature_model():
+    assert refuse_feature_model("features\noptional\nconfig\nbool\nmenu\nsource\n", "f") is None
