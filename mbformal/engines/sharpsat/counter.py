@@ -39,7 +39,5 @@ def count_models(module: str, variables: int, clauses: Sequence[Sequence[int]], 
                 "raise it, or try a smaller class"
             )
         if ended.status or not answer.exists():
-            raise LimitExceeded(
-                f'the model counter {module} ended with status {ended.status}; try engine="bdd"'
-            )
+            raise LimitExceeded(f'the model counter {module} failed; try engine="bdd". It ended with {ended}')
         return int(answer.read_text(), 16)

@@ -8,10 +8,10 @@ import sys
 
 
 def count(module: str, path: str) -> int:
+    sys.set_int_max_str_digits(0)  # both counters hand their count over as decimal text
     if module == "py_d4":
         import py_d4
 
-        sys.set_int_max_str_digits(0)
         return int(py_d4.Solver(path).count().getResult())
     import pyganak
 
