@@ -8,6 +8,7 @@ from mbformal.errors import LimitExceeded
 
 TRUE, FALSE = 1, -1
 _BYTES_PER_GATE = 400
+_BYTES_PER_LITERAL = 40
 
 
 class Gates:
@@ -29,16 +30,19 @@ class Gates:
         index = abs(literal) - self.variables - 2
         return self.gates[index] if index >= 0 else None
 
+    def _check(self, held: int) -> None:
+        limits.check()
+        if held > self.max_memory:
+            raise LimitExceeded(
+                f"the circuit needs more than {limits.memory_limit(self.max_memory)}; "
+                'raise it, or try engine="bdd"'
+            )
+
     def _made(self, gate: tuple[bool, int, int]) -> int:
         number = self.numbers.get(gate)
         if number is None:
             if not len(self.gates) & 1023:
-                limits.check()
-                if len(self.gates) * _BYTES_PER_GATE > self.max_memory:
-                    raise LimitExceeded(
-                        f"the circuit needs more than {limits.memory_limit(self.max_memory)}; "
-                        'raise it, or try engine="bdd"'
-                    )
+                self._check(len(self.gates) * _BYTES_PER_GATE)
             self.gates.append(gate)
             number = self.numbers[gate] = len(self.gates) + self.variables + 1
         return number
@@ -85,6 +89,7 @@ class Gates:
     def exists(self, root: int, variables: Sequence[int]) -> int:
         """By cases, which can double the circuit for each bit. A counter projects only at the top."""
         for variable in variables:
+            limits.check()
             root = self.or_(self.fixed(root, variable, FALSE), self.fixed(root, variable, TRUE))
         return root
 
@@ -118,8 +123,13 @@ class Gates:
                 waiting.append(number)
             return extra.get(number, number - 1) * (1 if literal > 0 else -1)
 
-        clauses = [[-named(other) for other in self._conjoined(-part)] for part in self._conjoined(root)]
+        clauses, held = [], 0
+        for part in self._conjoined(root):
+            # Clauses that share a long disjunction each spell it out.
+            clauses.append([-named(other) for other in self._conjoined(-part)])
+            self._check(held := held + len(clauses[-1]) * _BYTES_PER_LITERAL)
         while waiting:
+            limits.check()
             number = waiting.pop()
             is_xor, left, right = self.gates[number - self.variables - 2]
             out, a, b = named(number), named(left), named(right)

@@ -17,11 +17,12 @@ from mbformal.circuit.memo import Run, by_gaps, by_value, by_values, compared_wi
 from mbformal.circuit.nodes import FANS, NO_INPUT, Node, building, walk
 from mbformal.circuit.ratios import Ratios
 from mbformal.circuit.sorts import Instance, Variable
-from mbformal.circuit.words import Algebra, Bit, Number, Words
+from mbformal.circuit.words import Algebra, Bit, Number, Words, bounded
 
 SMALL_INPUT = 1024
 # Closures call each other, so a node this far above the last stop is computed ahead of its parents.
 _STOP_EVERY = 24
+_LONG_FAN = 1000
 _LAST = 1 << 62
 
 # On known values, where that differs from the method of `Words` or `Ratios`.
@@ -31,9 +32,10 @@ _KNOWN: dict[str, Callable[..., Any]] = {
     "rle": operator.le,
     "eq": operator.eq,
     "req": operator.eq,
-    "radd": sum,
-    "rmul": operator.mul,
-    "rdiv": lambda a, b: Fraction(a, b) if b else 0,
+    "distinct": lambda values: len(set(values)) == len(values),
+    "radd": lambda values: reduce(lambda a, b: bounded(a + b), values),
+    "rmul": lambda a, b: bounded(a * b),
+    "rdiv": lambda a, b: bounded(Fraction(a, b)) if b else 0,
     "floor": floor,
     "and": all,
     "or": any,
@@ -100,8 +102,8 @@ class Evaluator:
         build = _Build(self, small or {})
         functions = []
         for root, part in zip(roots, parts, strict=True):
-            limits.check()
             for node in part:
+                limits.check()
                 build.add(node, uses[node] > 1, node in kept)
             functions.append((build.finished(root), build.tops[root]))
         return functions
@@ -179,7 +181,7 @@ class _Build:
         if op == "exists":
             return self._exists(node) if node.symbolic else runs[0]
         apply = self._method(node)
-        if op in FANS or op in ("add", "radd", "linear"):
+        if op in FANS or op in ("add", "radd", "linear", "distinct"):
             return lambda x, values: apply([run(x, values) for run in runs])
         first = runs[0]
         if len(runs) == 1:
@@ -253,7 +255,14 @@ class _Build:
                 bit = join(run(x, values), bit)
             return bit
 
-        body = joined if others else first
+        def watched(x: Instance, values: dict[Node, Any]) -> Bit:
+            bit = first(x, values)
+            for run in others:
+                limits.check()
+                bit = join(run(x, values), bit)
+            return bit
+
+        body = watched if len(others) > _LONG_FAN else joined if others else first
         if not guards:
             return body
         decisive = op == "or"

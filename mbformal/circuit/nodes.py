@@ -3,7 +3,7 @@
 Bit-vectors, enums and Ints are all integers here. Inputs stay whole words and are put in as
 constants each round, so they need no bound.
 
-| Boolean | `not`, `and`, `or`, `xor`, `ite`, `exists`, `le`, `eq`, `linear`, `rle`, `req` |
+| Boolean | `not`, `and`, `or`, `xor`, `ite`, `exists`, `le`, `eq`, `linear`, `distinct`, `rle`, `req` |
 | integer | `select`, `add`, `mul`, `div`, `mod`, `wrap`, `signed`, `shl`, `shr`, `bitand`, `bitor`, `bitxor`, `floor` |
 | rational | `rselect`, `radd`, `rmul`, `rdiv` |
 | leaves | `const`, `var`, `input` |

@@ -7,9 +7,12 @@ from itertools import combinations, pairwise
 
 import z3
 
+from mbformal import limits
 from mbformal.circuit.nodes import Node, const, gate, negation, word
+from mbformal.circuit.words import bounded
 
 _MAX_POWER = 64
+_FEW = 64
 
 
 @dataclass(slots=True)
@@ -41,13 +44,14 @@ def _linear(a: Node, b: Node, equal: bool) -> Node | None:
     opened: set[Node] = set()
     stack = [(b, -1), (a, 1)]
     while stack:
+        limits.check()
         node, weight = stack.pop()
         exact = node.data is None and node not in opened
         if node.op == "add" and exact:
             opened.add(node)
             stack.extend((arg, weight) for arg in reversed(node.args))
         elif node.op == "mul" and exact and node.args[0].op == "const":
-            stack.append((node.args[1], weight * node.args[0].data))
+            stack.append((node.args[1], bounded(weight * node.args[0].data)))
         else:
             terms.append(node)
             weights.append(weight)
@@ -68,6 +72,12 @@ def _eq(a: Node, b: Node, real: bool = False) -> Node:
 
 def _all(parts: list[Node]) -> Node:
     return parts[0] if len(parts) == 1 else gate("and", *parts)
+
+
+def _distinct(d: Declaration, args: Args) -> Node:
+    if len(args) <= _FEW:  # as separate constraints, which guide a diagram's order
+        return _all([negation(_eq(x, y, d.real)) for x, y in combinations(args, 2)])
+    return const(False) if args[0].boolean else gate("distinct", *args)
 
 
 def _select(test: Node, a: Node, b: Node, real: bool = False) -> Node:
@@ -149,6 +159,13 @@ def _concat(args: Args, widths: Sequence[int]) -> Node:
     return joined
 
 
+def _repeat(a: Node, width: int, times: int) -> Node:
+    if times == 1:
+        return a
+    half, size = _repeat(a, width, times // 2), times // 2 * width
+    return _concat([half, half, *[a] * (times % 2)], [size, size, *[width] * (times % 2)])
+
+
 def _rotate_left(a: Node, by: Node, width: int) -> Node:
     by = word("mod", by, const(width))
     rest = _add([const(width), _minus(by)])
@@ -216,7 +233,7 @@ _BY_NAME: dict[str, Builder] = {
     "XOR": lambda d, a: Node("xor", a, None, True),
     "IMPLIES": _implies,
     "EQ IFF": _chain(_eq),
-    "DISTINCT": lambda d, a: _all([negation(_eq(x, y, d.real)) for x, y in combinations(a, 2)]),
+    "DISTINCT": _distinct,
     "ITE": lambda d, a: _select(a[0], a[1], a[2], d.real),
     "PB_AT_MOST": lambda d, a: _counting(a, [1] * len(a), d.params[0], 1),
     "PB_AT_LEAST": lambda d, a: _counting(a, [1] * len(a), d.params[0], -1),
@@ -272,7 +289,7 @@ _BY_NAME: dict[str, Builder] = {
     "EXT_ROTATE_LEFT": lambda d, a: _rotate_left(a[0], a[1], d.width),
     "EXT_ROTATE_RIGHT": lambda d, a: _rotate_left(a[0], _minus(a[1]), d.width),
     "CONCAT": lambda d, a: _concat(a, d.widths),
-    "REPEAT": lambda d, a: _concat([a[0]] * d.params[0], d.widths * d.params[0]),
+    "REPEAT": lambda d, a: _repeat(a[0], d.widths[0], d.params[0]),
     "EXTRACT": lambda d, a: _wrap(word("shr", a[0], const(d.params[1])), d.width),
     "SIGN_EXT": lambda d, a: _wrap(_signed(d, a)[0], d.width),
     "INT2BV": lambda d, a: _wrap(a[0], d.width),

@@ -47,6 +47,7 @@ def _as_bits(sequence: Sequence[Variable], related: dict[Variable, Variable]) ->
     for group in groups.values():
         widths = [variable.width for variable in group]
         for bit in reversed(range(max(widths))):
+            limits.check()
             order += [(variable, bit) for variable, width in zip(group, widths, strict=True) if bit < width]
     return tuple(order)
 

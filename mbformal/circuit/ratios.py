@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import combinations
 from math import lcm
 from typing import Any
 
-from mbformal.circuit.words import Bit, Number, Words
+from mbformal import limits
+from mbformal.circuit.words import Bit, Number, Words, bounded
 
 Ratio = Any
 
@@ -26,7 +28,7 @@ class Ratios:
         (m, p), (n, q), mul = _parts(a), _parts(b), self.words.mul
         if type(p) is list or type(q) is list:
             return mul(m, q), mul(n, p), mul(p, q)
-        both = lcm(p, q)
+        both = bounded(lcm(p, q))
         return m if both == p else mul(m, both // p), n if both == q else mul(n, both // q), both
 
     def _plus(self, a: Ratio, b: Ratio) -> Ratio:
@@ -57,6 +59,16 @@ class Ratios:
 
     def req(self, a: Ratio, b: Ratio) -> Bit:
         return self.words.eq(*self._common(a, b)[:2])
+
+    def distinct(self, terms: Sequence[Ratio]) -> Bit:
+        algebra = self.words.algebra
+        clash = algebra.false
+        for a, b in combinations(terms, 2):
+            limits.check()
+            clash = algebra.or_(self.req(a, b), clash)
+            if clash == algebra.true:
+                break
+        return algebra.not_(clash)
 
     def floor(self, a: Ratio) -> Number:
         top, bottom = _parts(a)

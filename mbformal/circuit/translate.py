@@ -8,9 +8,11 @@ import z3
 from z3 import z3core as api
 
 from mbformal import limits
+from mbformal.circuit.growth import check_growth, stalls_solver
 from mbformal.circuit.nodes import Node, const, negation, regroup, variables, walk
 from mbformal.circuit.operators import OPERATORS, Declaration
 from mbformal.circuit.sorts import Variable, is_enum, numeral
+from mbformal.circuit.words import scratch_memory
 from mbformal.errors import InvalidInput, LimitExceeded
 
 _NUMERALS = (z3.Z3_OP_ANUM, z3.Z3_OP_BNUM)
@@ -19,6 +21,7 @@ _ENUM_OPERATORS = (z3.Z3_OP_DT_CONSTRUCTOR, z3.Z3_OP_DT_IS, z3.Z3_OP_DT_RECOGNIS
 _NO_ARGUMENT_SORTS = (z3.Z3_OP_AND, z3.Z3_OP_OR, z3.Z3_OP_NOT, z3.Z3_OP_XOR, z3.Z3_OP_IMPLIES)
 _PSEUDO_BOOLEAN = (z3.Z3_OP_PB_LE, z3.Z3_OP_PB_GE, z3.Z3_OP_PB_EQ, z3.Z3_OP_PB_AT_MOST, z3.Z3_OP_PB_AT_LEAST)
 _UNKNOWN = -1
+_BYTES_PER_NODE = 400
 
 
 @dataclass
@@ -41,6 +44,12 @@ class Circuit:
     quantifiers: list[Quantifier] = field(default_factory=list)  # outer before inner
     nodes: list[Node] = field(default_factory=list)  # each after its arguments
 
+    def for_solver(self) -> z3.ExprRef:
+        """The term, unless Z3 would start a step on it that heeds no limit and no Ctrl-C."""
+        if cause := stalls_solver(self.nodes):
+            raise LimitExceeded(f'{cause}, which is the limit for the solver; try engine="bdd"')
+        return self.term
+
 
 def leaves(unknowns: Sequence[Variable], inputs: Sequence[Variable] = ()) -> dict[int, Node]:
     """The leaf of each declared constant, by the address of its term."""
@@ -62,6 +71,7 @@ class _Walk:
         self.role, self.allowed = role, allowed
         self.declarations: dict[int, Declaration] = {}
         self.enums: dict[int, dict[int, int]] = {}
+        self.room = scratch_memory()
 
     def run(self) -> Circuit:
         context, done, circuit = self.context, self.done, self.circuit
@@ -91,16 +101,30 @@ class _Walk:
                     f"{self.role} is nested more than {limits.MAX_DEPTH:,} deep, which is the limit; "
                     "give z3.And, z3.Or or z3.Sum one list instead of a chain"
                 )
-            done[ast.value] = self._build(ast, head, [done[arg.value] for arg in args])
-            if not len(depths) & 1023:
-                limits.check()
+            node = done[ast.value] = self._build(ast, head, [done[arg.value] for arg in args])
+            self._charge(head, node)
         circuit.root = done[root.value]
         regroup(walk(circuit.root))
         circuit.nodes = walk(circuit.root)
+        check_growth(circuit.nodes)
         for variable in variables(circuit.nodes) + [v for q in circuit.quantifiers for v in q.variables]:
             if variable.kind in ("real", "other"):
                 self._refuse(f"{variable}, of sort {variable.term.sort().name()}")
         return circuit
+
+    def _charge(self, head: Declaration | Quantifier, node: Node) -> None:
+        """Count a new node, and the word that is its value, against the limits."""
+        limits.check()
+        arguments = len((node.args[0] if node.op == "not" else node).args)
+        self.room -= _BYTES_PER_NODE + 16 * arguments
+        if isinstance(head, Declaration):
+            pairs = _BYTES_PER_NODE * arguments if head.kind == z3.Z3_OP_DISTINCT else 0
+            self.room -= 8 * head.width + pairs
+        if self.room < 0:
+            raise LimitExceeded(
+                f"{self.role} needs more than {limits.memory_limit(limits.current().max_memory)} as a "
+                "circuit; raise it, or use fewer or narrower terms"
+            )
 
     def _refuse(self, cause: str) -> None:
         self.circuit.unsupported = self.circuit.unsupported or cause

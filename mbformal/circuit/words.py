@@ -11,9 +11,16 @@ from math import gcd
 from typing import Any
 
 from mbformal import limits
+from mbformal.errors import LimitExceeded
 
 Bit = Any
 Number = Any  # int | list[Bit]
+
+MAX_NUMBER_BITS = 1_000_000
+"""In a computed number. Nothing can interrupt one product or division, and here these take a second."""
+# One pass over a narrower word is too quick to need a look at the clock.
+_WIDE = 512
+_BYTES_PER_SUM = 40
 
 
 @dataclass(frozen=True)
@@ -31,11 +38,28 @@ class Algebra:
     exists: Callable[[Bit, Sequence[Bit]], Bit] | None = None
 
 
+def scratch_memory() -> int:
+    """The bytes that a circuit may take: a small `max_memory` is meant for the engines alone."""
+    return max(limits.current().max_memory, 256 * 2**20)
+
+
+def bounded(number: Any) -> Any:
+    """A computed `int` or `Fraction`, if it is within the limit. Thirty squarings fill any memory."""
+    bits = max(number.numerator.bit_length(), number.denominator.bit_length())
+    if bits > _WIDE:
+        limits.check()
+        if bits > MAX_NUMBER_BITS:
+            raise LimitExceeded(
+                f"a term's value has {bits:,} bits; the limit is {MAX_NUMBER_BITS:,}. Use smaller numbers"
+            )
+    return number
+
+
 def euclid(a: int, b: int) -> tuple[int, int]:
     """SMT-LIB's `div` and `mod`. A zero divisor gives 0; a space where that matters is refused."""
     if not b:
         return 0, 0
-    rest = a % abs(b)
+    rest = bounded(a % abs(b))
     return (a - rest) // b, rest
 
 
@@ -47,15 +71,21 @@ class Words:
     def bits(self, a: Number, length: int = 0) -> list[Bit]:
         """The word of a number, cut or sign-extended to `length` bits if that is given."""
         if type(a) is not list:
-            return [self.true if a >> i & 1 else self.false for i in range(length or a.bit_length() + 1)]
+            length = length or a.bit_length() + 1
+            digits = bin(a & (1 << length) - 1 | 1 << length)[:2:-1]
+            return [self.true if digit == "1" else self.false for digit in digits]
         return a[:length] + a[-1:] * (length - len(a)) if length else a
 
     def _aligned(self, a: Number, b: Number, spare: int = 0) -> tuple[list[Bit], list[Bit]]:
         a, b = self.bits(a), self.bits(b)
         length = max(len(a), len(b)) + spare
+        if length > _WIDE:
+            limits.check()
         return self.bits(a, length), self.bits(b, length)
 
     def _trimmed(self, bits: list[Bit]) -> Number:
+        if len(bits) > _WIDE:
+            limits.check()
         while len(bits) > 1 and bits[-1] == bits[-2]:
             bits.pop()
         return 0 if len(bits) == 1 and bits[0] == self.false else bits
@@ -124,7 +154,7 @@ class Words:
         if type(b) is not list:
             a, b = b, a
         if type(b) is not list:
-            return a * b if width is None else self.wrap(a * b, width)
+            return bounded(a * b) if width is None else self.wrap(a * b, width)
         if type(a) is list and len(a) > len(b):
             a, b = b, a
         negative = type(a) is not list and a < 0
@@ -196,6 +226,8 @@ class Words:
         if type(b) is not list:
             if b >> len(a) - 1 not in (0, -1):
                 return self.false
+            if len(a) > _WIDE:
+                limits.check()
             ones = self.true
             for bit in a:
                 if b & 1:
@@ -227,6 +259,8 @@ class Words:
         algebra, half = self.algebra, 1 << len(a) - 1
         if not -half <= bound < half:
             return self.true if bound < 0 else self.false
+        if len(a) > _WIDE:
+            limits.check()
         and_, or_, result = algebra.and_, algebra.or_, self.false
         # Adding half to both sides makes them unsigned: it flips the sign bit.
         digits = bin(bound + 3 * half)[:2:-1]
@@ -242,6 +276,8 @@ class Words:
             if type(term) is not list:
                 bound -= weight * term
                 continue
+            if len(term) + weight.bit_length() > _WIDE or len(weighted) > 10 * limits.MAX_BITS:
+                return self._by_adders(terms, weights, equal)
             for i, bit in enumerate(term):
                 worth = (-weight if i == len(term) - 1 else weight) << i
                 if not worth or bit == self.false:
@@ -255,8 +291,12 @@ class Words:
                     weighted.append((worth, bit))
         unit = gcd(*(worth for worth, _ in weighted)) or 1
         sums = min(bound, sum(worth for worth, _ in weighted) - bound) // unit
-        if sums <= (2 * len(weighted) + 8 if self.algebra.level else 4):
+        few = sums <= (2 * len(weighted) + 8 if self.algebra.level else 4)
+        if few and sums * len(weighted) * _BYTES_PER_SUM <= scratch_memory():
             return self._by_partial_sums(weighted, bound, equal)
+        return self._by_adders(terms, weights, equal)
+
+    def _by_adders(self, terms: Sequence[Number], weights: Sequence[int], equal: bool) -> Bit:
         total = self.add([self.mul(weight, term) for term, weight in zip(terms, weights, strict=True)])
         return self.eq(total, 0) if equal else self.le(total, 0)
 
