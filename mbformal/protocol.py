@@ -1,6 +1,6 @@
 """What a learner is: to its users, and to the rest of the library."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from inspect import signature
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -27,6 +27,18 @@ class Learner(Protocol):
         """Hear that the label of `x` is `y`."""
 
 
+class Counts(NamedTuple):
+    """How a learner's `space` follows from the "space" of its settings and the "examples" of its progress.
+
+    It holds the hypotheses that get at most `lies` examples wrong. With `lies=None` it holds all, and
+    `layers[j]` those that get j wrong. With `dropped`, each example removes only that row of codes.
+    """
+
+    lies: int | None = 0
+    dropped: Sequence[tuple[int, ...]] | None = None
+    step: str = "mistake"  # what one of its examples is to a user, unless it `replays`
+
+
 class Inside(NamedTuple):
     """All that saving, replay, `worst_case` and the commands may know of one of the library's learners.
 
@@ -40,6 +52,7 @@ class Inside(NamedTuple):
     replays: bool = True  # hearing the examples in `progress` again repeats its predictions
     halves: bool = False  # each mistake at least halves the weight of its space
     adversary: Callable[[Any], Any] | None = None  # a player of `game/players.py`; it may use the learner up
+    counts: Counts | None = None  # `None` if it has no exact counts to certify
 
 
 def inside(learner: object, inherited: bool = False) -> Inside | None:
