@@ -10,14 +10,15 @@ class Journal:
     def __init__(self) -> None:
         self._undo: list[tuple[Any, Any, Any]] = []
 
-    def put(self, container: Any, key: Any, value: Any) -> None:
-        """`container[key] = value`. The key must exist, and for an array it must select a copy."""
-        self._undo.append((container, key, container[key]))
-        container[key] = value
+    def put(self, container: Any, key: Any, old: Any, new: Any) -> None:
+        """`container[key] = new`. `old` is what stands there: a copy, not a view."""
+        self._undo.append((container, key, old))
+        container[key] = new
 
-    def assign(self, owner: object, **attributes: Any) -> None:
-        for name, value in attributes.items():
-            self.put(vars(owner), name, value)
+    def assign(self, owner: object, /, **attributes: Any) -> None:
+        state = vars(owner)
+        self._undo += [(state, name, state[name]) for name in attributes]
+        state.update(attributes)
 
     def run(self, work: Callable[..., None], *arguments: Any) -> None:
         """`work(*arguments, self)`, all or nothing."""

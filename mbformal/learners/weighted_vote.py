@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any
 
+from mbformal.errors import InvalidInput, short_repr
 from mbformal.learners.journal import Journal
 
 
@@ -55,6 +56,17 @@ class WeightedVote(ABC):
         # and since rounding a sum keeps its order, `mistakes <= bits` holds of the floats themselves.
         bits = self._bits + max(float(wrong), -math.log2(left))
         journal.assign(self, _rounds=self._rounds + 1, _mistakes=self._mistakes + wrong, _bits=bits)
+
+    @property
+    def _record(self) -> list[Any]:
+        return [self._rounds, self._mistakes, self._bits]
+
+    def _resume(self, record: Any) -> None:
+        """Take up a saved `_record`."""
+        shaped = isinstance(record, list) and list(map(type, record)) == [int, int, float]
+        if not (shaped and 0 <= record[1] <= record[0] < 2**53 and record[1] <= record[2] < math.inf):
+            raise InvalidInput(f"record={short_repr(record)} must be rounds, mistakes and bits that fit")
+        self._rounds, self._mistakes, self._bits = record
 
     def _summary(self, what: str) -> str:
         record = f"{self._mistakes:,} mistakes in {self._rounds:,} rounds, {self._bits:,.1f} bits"

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mbformal.engines.facts import Example
+from mbformal.features import Cuts, read_features
 from mbformal.saving import spaces
-from mbformal.saving.data import integer_from_data, number_from_data, number_to_data, row, typed
+from mbformal.saving.data import fields, integer_from_data, number_from_data, number_to_data, row, typed
 from mbformal.space.core import Core
 from mbformal.space.space import core_of, space_of
 
@@ -57,14 +58,27 @@ def _heard(data: object, core: Core) -> list[Example]:
 def _features_to_data(declared: Any, _: None) -> Any:
     if isinstance(declared, int):
         return number_to_data(declared)
-    return [[name, None if kind is bool else kind] for name, kind in declared.items()]
+    return [[name, _kind_to_data(kind)] for name, kind in declared.items()]
+
+
+def _kind_to_data(kind: Any) -> Any:
+    if isinstance(kind, Cuts):
+        return {"cuts": list(map(number_to_data, read_features({"": kind})[0].values))}
+    return None if kind is bool else kind
+
+
+def _kind_from_data(data: object) -> Any:
+    if isinstance(data, dict):
+        (cuts,) = fields(data, "Cuts", "cuts")
+        return Cuts(number_from_data(cut, "a cut") for cut in typed(cuts, list, "cuts"))
+    return bool if data is None else typed(data, list, "categories")
 
 
 def _features_from_data(data: object, _: None) -> Any:
     if not isinstance(data, list):
         return integer_from_data(data, "features", 1)
     return {
-        typed(name, str, "a feature's name"): bool if values is None else typed(values, list, "categories")
+        typed(name, str, "a feature's name"): _kind_from_data(values)
         for name, values in (row(pair, "a feature", 2) for pair in data)
     }
 

@@ -7,9 +7,9 @@ from typing import Any
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.files.text import Path
 from mbformal.protocol import inside, restorer
-from mbformal.saving.data import fields, number_to_data, typed
+from mbformal.saving.data import fields, number_to_data, row, typed
 from mbformal.saving.envelope import read_file, write_file
-from mbformal.saving.fields import FIELDS, PLAIN
+from mbformal.saving.fields import FIELDS, PLAIN, Field
 from mbformal.space.space import Space, core_of
 
 # The keys stand in saved files. A class is named, so that it is imported only when a file holds one.
@@ -23,6 +23,10 @@ KINDS = {
     "perceptron": "mbformal.learners.perceptron:Perceptron",
     "winnow": "mbformal.learners.winnow:Winnow",
     "elimination": "mbformal.learners.elimination:Elimination",
+    "committee": "mbformal.learners.committee:Committee",
+    "table-learner": "mbformal.learners.trees.table_learner:TableLearner",
+    "tree-mixture": "mbformal.learners.trees.tree_mixture:TreeMixture",
+    "mixture": "mbformal.learners.mixture:Mixture",
 }
 
 
@@ -93,7 +97,7 @@ def to_data(obj: Any) -> tuple[str, dict[str, Any]]:
     values = view.settings | view.progress
     core = core_of(values["space"]) if "space" in values else None
     return kind, {
-        key: None if value is None else FIELDS.get(key, PLAIN).write(value, core)
+        key: None if value is None else _FIELDS.get(key, PLAIN).write(value, core)
         for key, value in values.items()
     }
 
@@ -112,7 +116,19 @@ def from_data(kind: str, data: object) -> Any:
     core = core_of(values["space"]) if values else None
     for key in record.keys() - values.keys():
         absent = record[key] is None and keys[key].default is None
-        values[key] = None if absent else FIELDS.get(key, PLAIN).read(record[key], core)
+        values[key] = None if absent else _FIELDS.get(key, PLAIN).read(record[key], core)
     obj = make(**{key: value for key, value in values.items() if key not in progress})
     restorer(make)(obj, **{key: value for key, value in values.items() if key in progress})
     return obj
+
+
+def _experts_from_data(data: object, _: None) -> list[Any]:
+    pairs = [row(pair, "an expert", 2) for pair in typed(data, list, "the experts")]
+    try:
+        return [from_data(typed(kind, str, "an expert's kind"), expert) for kind, expert in pairs]
+    except RecursionError:
+        raise InvalidInput("its mixtures are nested too deeply") from None
+
+
+_EXPERTS = Field(lambda experts, _: [list(to_data(expert)) for expert in experts], _experts_from_data)
+_FIELDS = FIELDS | {"experts": _EXPERTS}

@@ -18,12 +18,14 @@ import numpy as np
 
 from mbformal.learners.journal import Journal
 from mbformal.learners.trees.columns import GAP, Column, Floats, Ints
-from mbformal.learners.trees.part import Vote
+from mbformal.learners.trees.part import Vote, with_label
 
 STOP = 0.25
 """The prior probability that a node which could split is a leaf."""
-PRIORS = np.array([1 / 64, 1 / 2])
+PRIORS = np.array([[1 / 64], [1 / 2]])
 """A leaf is one of two kinds, equally likely: it starts with this count for every label."""
+LIMIT = 2_000_000, 2**26
+"""The most steps of one round, and the most floats of the state."""
 
 
 @dataclass(frozen=True)
@@ -102,18 +104,26 @@ class AllTrees:
         self.counts = np.zeros((cells.sum(), labels))
         leaf = np.log(np.where(fanout, STOP, 1) / len(PRIORS))
         self.leaves = np.repeat(np.tile(leaf, (len(PRIORS), 1)), cells, axis=1)
+        self._kinds = np.arange(len(PRIORS))[:, None] * len(self.counts)
         self.splits = np.repeat(np.log((1 - STOP) / np.maximum(fanout, 1)), cells * fanout)
+
+    def totals(self) -> Floats:
+        """The sum of each cell's shares, which is 1 but for rounding."""
+        fanout = np.bincount(self._parents, minlength=len(self._first_cell))
+        cells = np.diff(self._first_cell, append=len(self.counts))
+        owners = np.repeat(np.arange(len(self.counts)), np.repeat(fanout, cells))
+        return np.exp(self.leaves).sum(axis=0) + np.bincount(owners, np.exp(self.splits), len(self.counts))
 
     def widened(self) -> Self:
         wider = copy.copy(self)
-        wider.counts = np.pad(self.counts, ((0, 0), (0, 1)))
+        wider.counts = with_label(self.counts)
         return wider
 
     def vote(self, row: Floats) -> Vote:
-        within = (self._digits_of(row)[self._digits] * self._strides).sum(axis=0)
+        within = np.add.reduce(self._digits_of(row).take(self._digits) * self._strides)
         cells = self._first_cell + within
         at = self._first_split + within[self._parents] * self._fanout
-        both = cells + np.arange(len(PRIORS))[:, None] * len(self.counts)
+        both = cells + self._kinds
         counts, log_leaves, log_splits = (
             self.counts.take(cells, axis=0),
             self.leaves.take(both),
@@ -126,22 +136,22 @@ class AllTrees:
         reach[0] = 1
         for layer in self._layers:
             reach += np.bincount(children[layer], reach[parents[layer]] * splits[layer], len(cells))
-        scale = 1 / (counts @ np.ones(labels) + labels * PRIORS[:, None])
-        ends = leaves * scale * reach
-        shares = ends.sum(axis=0) @ counts + ends.sum(axis=1) @ PRIORS
+        sizes = counts.dot(np.ones(labels)) + labels * PRIORS
+        ends = leaves / sizes * reach
+        shares = np.add.reduce(ends.dot(counts)) + np.add.reduce(ends * PRIORS, axis=None)
 
         def learn(label: int, journal: Journal) -> None:
             seen = counts[:, label]
-            by_leaf = (seen + PRIORS[:, None]) * scale
-            by_cell = (leaves * by_leaf).sum(axis=0)
+            by_leaf = (seen + PRIORS) / sizes
+            by_cell = np.add.reduce(leaves * by_leaf)
             for layer in reversed(self._layers):
                 by_cell += np.bincount(parents[layer], splits[layer] * by_cell[children[layer]], len(cells))
             log_cell = np.log(by_cell)
-            journal.put(self.splits, at, log_splits + log_cell[children] - log_cell[parents])
-            journal.put(self.leaves.reshape(-1), both, log_leaves + np.log(by_leaf) - log_cell)
-            journal.put(self.counts.reshape(-1), cells * labels + label, seen + 1)
+            journal.put(self.splits, at, log_splits, log_splits + log_cell[children] - log_cell[parents])
+            journal.put(self.leaves.reshape(-1), both, log_leaves, log_leaves + np.log(by_leaf) - log_cell)
+            journal.put(self.counts.reshape(-1), cells * labels + label, seen, seen + 1)
 
-        return Vote((shares / shares.sum())[None], learn)
+        return Vote((shares / np.add.reduce(shares))[None], learn)
 
     def _digits_of(self, row: Floats) -> Ints:
         values = row[self._columns]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.features import Feature, listed, read_features
+from mbformal.features import Feature, listed
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -20,6 +20,7 @@ Label = str | int | float
 
 MAX_COLUMNS = 10_000
 MAX_LABELS = 1_000
+MAX_COLUMNS_BY_LABELS = 250_000
 MAX_CATEGORIES = 1_000
 """Categories that a column takes up as they come. All further ones count as one."""
 
@@ -27,6 +28,8 @@ GAP = math.inf
 LARGEST = 1e150
 """Larger numbers count as this one, so that their squares stay finite."""
 EPOCH = datetime.datetime(1970, 1, 1)
+_WORDS = str | bool | np.bool_
+_NUMBERS = int | float | Decimal | numbers.Real
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,8 @@ class Columns:
         self._words = {c.name: (i, c.categories) for i, c in enumerate(self.all) if not c.ordered}
 
     @classmethod
-    def of(cls, features: Any) -> "Columns":
-        return cls(map(_declared, read_features(features)), True)
+    def of(cls, features: Iterable[Feature] | None) -> "Columns":
+        return cls(map(_declared, features or ()), features is not None)
 
     def __len__(self) -> int:
         return len(self.all)
@@ -80,15 +83,22 @@ class Columns:
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column.name for column in self.all))
 
+    def check_labels(self, labels: int) -> None:
+        if len(self.all) * labels > MAX_COLUMNS_BY_LABELS:
+            raise LimitExceeded(
+                f"{len(self):,} columns times {labels:,} labels pass the limit of {MAX_COLUMNS_BY_LABELS:,}"
+            )
+
     def read(self, x: Any) -> tuple[Floats, dict[str, Any]]:
         """The row of an instance, and its values that no column has a place for."""
         row, unseen = [GAP] * len(self.all), {}
         numbers, words = self._numbers, self._words
         for name, value in self._items(x):
             # The first two cases are the last one, made quick for nearly every cell.
-            if type(value) is str and name in words and value in (known := words[name])[1]:
+            kind = type(value)
+            if kind is str and name in words and value in (known := words[name])[1]:
                 row[known[0]] = known[1][value]
-            elif type(value) is float and name in numbers and -LARGEST < value < LARGEST:
+            elif (kind is float or kind is int) and name in numbers and -LARGEST < value < LARGEST:
                 row[numbers[name]] = value
             elif not is_gap(value):
                 name = name if isinstance(name, str) else _name(name)
@@ -104,7 +114,7 @@ class Columns:
     def extended(self, unseen: Mapping[str, Any]) -> "Columns":
         """These columns, with a place for each value that `read` found none for."""
         columns = list(self.all)
-        for name, value in unseen.items():
+        for name, value in sorted(unseen.items()):  # the order of a mapping must not matter
             if (at := self._position(name, value)) is None:
                 at = len(columns)
                 columns.append(Column(name, _kind(name, value)))
@@ -176,15 +186,15 @@ def _name(key: Any) -> str:
 
 
 def _kind(name: str, value: Any) -> str:
-    if isinstance(value, str | bool | np.bool_):
+    if isinstance(value, _WORDS):
         return "category"
+    if isinstance(value, _NUMBERS) and not isinstance(value, np.timedelta64):
+        return "number"
     if isinstance(value, datetime.date | np.datetime64):
         return "date"
-    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
-        return "number"
     raise InvalidInput(
         f"column {short_repr(name)} has {short_repr(value)}; "
-        "the argument must be a string, a number, a bool, a date or None"
+        "a value must be a str, a number, a bool, a date or None"
     )
 
 
@@ -205,5 +215,5 @@ def _number(value: Any) -> float:
     if isinstance(value, datetime.date):
         return float((value - EPOCH.date()).days)
     # A short float means its shortest decimal, as a threshold does.
-    plain = float(str(value)) if isinstance(value, np.floating) else value
+    plain = float(str(value)) if isinstance(value, np.float32 | np.float16) else value
     return float(min(max(plain, -LARGEST), LARGEST))

@@ -14,17 +14,20 @@ import numpy as np
 
 from mbformal.learners.journal import Journal
 from mbformal.learners.trees.columns import Floats, Ints
-from mbformal.learners.trees.part import Vote
+from mbformal.learners.trees.part import Vote, with_label
 from mbformal.learners.trees.sample import Sample
 from mbformal.learners.trees.search import Layer
 
 HEAT = np.array([1.0, 0.3, 0.0])
 """How far each expert goes by the evidence for a split: fully as Bayes does, or not at all as a forest."""
 COST = np.array([1.0, 0.5, 0.0])
-RATE = np.array([1.0, 0.5, 0.1])
-BORROWED = 0.5
+"""How much of its description each expert charges a split, which prunes its trees."""
+RATE = np.array([1.0, 1.0, 0.25])
+"""How fast each expert moves weight between cells."""
+BORROWED = 0.25
 """A cell starts with this many rows, labelled as its parent's are."""
-_LEAST = 1e-30
+LEAST = 1e-30
+"""Added to every weight, so that none underflows."""
 
 
 @dataclass
@@ -61,12 +64,12 @@ class GrownTrees:
             sample.high[used],
             np.hstack(conditions),
             np.vstack(counts),
-            _shares_as_leaves(sample, layers) + _LEAST,
+            _shares_as_leaves(sample, layers) + LEAST,
         )
 
     def widened(self) -> Self:
         wider = copy.copy(self)
-        wider.counts = np.pad(self.counts, ((0, 0), (0, 1)), constant_values=BORROWED / 8)
+        wider.counts = with_label(self.counts, BORROWED / 8)
         return wider
 
     def vote(self, row: Floats) -> Vote:
@@ -75,15 +78,16 @@ class GrownTrees:
         met = np.concatenate((~holds, holds, (True,)))
         cells = np.logical_and.reduce(met.take(self.conditions)).nonzero()[0]
         counts, weights = self.counts.take(cells, axis=0), self.weights.take(cells, axis=0)
-        by_cell = counts / counts.sum(axis=1, keepdims=True)
-        awake = weights.sum(axis=0)
+        by_cell = counts / counts.dot(np.ones((counts.shape[1], 1)))
+        every = np.ones(len(cells))  # a product with ones is the quickest sum
+        awake = every.dot(weights)
 
         def learn(label: int, journal: Journal) -> None:
-            after = weights * (by_cell[:, label, None] + _LEAST) ** RATE
-            journal.put(self.weights, cells, after * (awake / after.sum(axis=0)) + _LEAST)
-            journal.put(self.counts[:, label], cells, counts[:, label] + 1)
+            after = weights * (by_cell[:, label, None] + LEAST) ** RATE
+            journal.put(self.weights, cells, weights, after * (awake / every.dot(after)) + LEAST)
+            journal.put(self.counts[:, label], cells, counts[:, label], counts[:, label] + 1)
 
-        return Vote((weights / awake).T @ by_cell, learn)
+        return Vote(weights.T.dot(by_cell) / awake[:, None], learn)
 
 
 def _shares_as_leaves(sample: Sample, layers: list[Layer]) -> Floats:
@@ -102,7 +106,7 @@ def _shares_as_leaves(sample: Sample, layers: list[Layer]) -> Floats:
             top = np.maximum.reduceat(terms, first)
             shares = np.exp((terms - top[of]) * HEAT) * under.trees[:, None] ** (1 - HEAT)
             shares /= np.add.reduceat(shares, first)[of]
-            split = np.add.reduceat(shares * (terms - HEAT * np.log(shares + _LEAST)), first)
+            split = np.add.reduceat(shares * (terms - HEAT * np.log(shares + LEAST)), first)
             total[cells] = np.logaddexp(leaf[cells], split)
             splits.append(shares * np.exp(split - total[cells])[of])
         stops.append(np.exp(leaf - total))

@@ -1,22 +1,29 @@
-"""What the voters inside a table learner have in common."""
+"""What the voters inside a table learner have in common.
+
+Each has `vote`, which changes nothing, and `widened`, which gives a copy with one more label.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple
+
+import numpy as np
 
 from mbformal.learners.journal import Journal
 from mbformal.learners.trees.columns import Floats
 
 
 class Vote(NamedTuple):
-    """`shares[e, label]` is the vote of a part's expert e. `learn` takes the position of the true label."""
+    """`shares[e, label]` is the vote of a voter's expert e. `learn` takes the position of the true label."""
 
     shares: Floats
     learn: Callable[[int, Journal], None]
 
 
-class Part(Protocol):
-    def vote(self, row: Floats) -> Vote:
-        """It changes nothing. The row may have columns that came after the part was built."""
+def softmax(scores: Floats) -> Floats:
+    shares = np.exp(scores - np.maximum.reduce(scores, axis=1, keepdims=True))
+    return shares / np.add.reduce(shares, axis=1, keepdims=True)
 
-    def widened(self) -> Self:
-        """A copy that has one more label."""
+
+def with_label(by_label: Floats, value: float = 0) -> Floats:
+    """An array whose last axis is the labels, with one more."""
+    return np.concatenate((by_label, np.full((*by_label.shape[:-1], 1), value)), axis=-1)

@@ -1,16 +1,11 @@
-"""One decision tree that a person can read, and the search for a good one."""
+"""One decision tree that a person can read."""
 
 import datetime
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from mbformal.learners.trees.columns import EPOCH, GAP, Column, Columns, Floats, Ints, Label
-from mbformal.learners.trees.sample import Sample
-from mbformal.learners.trees.search import Layer
+from mbformal.learners.trees.columns import EPOCH, GAP, Column, Columns, Label
 
 Formats = Mapping[str, Callable[[float], str]]
 
@@ -41,7 +36,7 @@ class Rule:
 
     def __init__(self, columns: Columns, root: Leaf | Split) -> None:
         self._columns, self._root = columns, root
-        leaves = list(_leaves(root))
+        leaves = [node for node in nodes(root) if isinstance(node, Leaf)]
         self.leaves = len(leaves)
         self.rows = sum(leaf.rows for leaf in leaves)
         self.errors = sum(leaf.errors for leaf in leaves)
@@ -78,63 +73,11 @@ class Rule:
         return [head, *(f"    {line}" for line in self._lines(node, formats))]
 
 
-def best_tree(sample: Sample, layers: list[Layer], labels: Sequence[Label], most: int) -> Leaf | Split:
-    """For each size up to `most` leaves, take the tree with the fewest errors. Of those, the likeliest.
-
-    So a leaf must pay for its description, and noise gives a constant.
-    """
-    # An error outweighs any evidence, which settles ties.
-    error = 2 * (sample.evidence(layers[0].counts)[0] * -1 + 1) + 64 * most
-    costs: list[Floats] = []  # [depth][cell, leaves - 1]
-    for layer, under in zip(layers[::-1], [None, *layers[:0:-1]], strict=True):
-        cost = np.full((len(layer.counts), most), math.inf)
-        cost[:, 0] = _errors(layer.counts) * error - sample.evidence(layer.counts)
-        if under is not None:
-            no, yes = costs[0][under.children]
-            joined = np.full(no.shape, math.inf)
-            for size in np.flatnonzero(np.isfinite(no[:, :-1]).any(axis=0)):
-                joined[:, size + 1 :] = np.minimum(
-                    joined[:, size + 1 :], no[:, size, None] + yes[:, : -size - 1]
-                )
-            np.minimum.at(cost, under.parents, joined - sample.log_prior[under.tests, None])
-        costs.insert(0, cost)
-
-    def tree(depth: int, cell: int, leaves: int) -> Leaf | Split:
-        if leaves == 1:
-            counts = layers[depth].counts[cell]
-            return Leaf(labels[counts.argmax()], int(counts.sum()), int(_errors(counts)))
-        under = layers[depth + 1]
-        splits = np.flatnonzero(under.parents == cell)
-        no, yes = costs[depth + 1][under.children[:, splits], : leaves - 1]
-        joined = no + yes[:, ::-1] - sample.log_prior[under.tests[splits], None]
-        split, size = map(int, np.unravel_index(joined.argmin(), joined.shape))
-        test, (failed, passed) = under.tests[splits[split]], under.children[:, splits[split]]
-        ends = float(sample.low[test]), float(sample.high[test])
-        subtrees = tree(depth + 1, passed, leaves - size - 1), tree(depth + 1, failed, size + 1)
-        return _joined(Split(int(sample.column[test]), *ends, *subtrees))
-
-    by_size = costs[0][0][np.isfinite(costs[0][0])]
-    return tree(0, 0, int((by_size % error + math.log(4) * np.arange(len(by_size))).argmin()) + 1)
-
-
-def _errors(counts: Ints) -> Ints:
-    return counts.sum(axis=-1) - counts.max(axis=-1)
-
-
-def _joined(split: Split) -> Leaf | Split:
-    """One leaf for two that give the same label."""
-    yes, no = split.yes, split.no
-    if isinstance(yes, Leaf) and isinstance(no, Leaf) and yes.label == no.label:
-        return Leaf(yes.label, yes.rows + no.rows, yes.errors + no.errors)
-    return split
-
-
-def _leaves(node: Leaf | Split) -> Iterator[Leaf]:
-    if isinstance(node, Leaf):
-        yield node
-    else:
-        yield from _leaves(node.yes)
-        yield from _leaves(node.no)
+def nodes(node: Leaf | Split) -> Iterator[Leaf | Split]:
+    yield node
+    if isinstance(node, Split):
+        yield from nodes(node.yes)
+        yield from nodes(node.no)
 
 
 def _quoted(text: str) -> str:

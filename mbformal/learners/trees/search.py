@@ -1,15 +1,15 @@
 """Growing many binary trees at once, a whole depth in each step. Trees share the cells they agree on."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from mbformal.learners.trees.columns import Floats, Ints
-from mbformal.learners.trees.sample import Sample
+from mbformal.learners.trees.sample import Bits, Sample
 
-MAX_DEPTH = 16
 NOISE = 0.5
-JITTER = 1.0
+"""The spread of the logarithm of the factor by which a tree misjudges a gain."""
 
 
 class Layer(NamedTuple):
@@ -28,7 +28,9 @@ class Layer(NamedTuple):
     origins: Ints
 
 
-def grow(sample: Sample, trees: int, width: int, seed: int) -> list[Layer]:
+def grow(
+    sample: Sample, score: Callable[[Bits, Ints], Floats], trees: int, width: int, depth: int, seed: int
+) -> list[Layer]:
     """The layers of some random greedy trees, the root first. At most `width` cells of a layer split."""
     random = np.random.default_rng(seed)
     none = np.empty(0, np.intp)
@@ -42,22 +44,22 @@ def grow(sample: Sample, trees: int, width: int, seed: int) -> list[Layer]:
     keys, visitors = np.zeros(1, np.int64), np.array([trees])
     first_test = np.cumsum(sample.tests_of_column) - sample.tests_of_column
     group = np.repeat(np.arange(len(first_test)), sample.tests_of_column)
-    for _ in range(MAX_DEPTH):
+    for _ in range(depth):
         errors = counts.sum(axis=1) - counts.max(axis=1)
         chosen = np.argsort(-errors * visitors, kind="stable")[: min(width, np.count_nonzero(errors))]
         if not len(chosen):
             break
-        gains = sample.gains(cells[:, chosen], counts[chosen])
-        scores = gains + sample.log_prior + JITTER * random.random(gains.shape)
+        scores = score(cells[:, chosen], counts[chosen])
+        scores += random.random(scores.shape)  # so that near ties vary
         best = np.maximum.reduceat(scores, first_test, axis=1)
         best_test = np.maximum.reduceat((scores == best[:, group]) * np.arange(tests), first_test, axis=1)
 
-        # The first tree in a cell takes the best column. The others see each gain through noise.
+        # The first tree in a cell takes the best column. The others see each one's lead through noise.
         owners = np.repeat(np.arange(len(chosen)), visitors[chosen])
         noise = np.exp(NOISE * random.standard_normal((len(owners), len(first_test))))
         noise[np.cumsum(visitors[chosen]) - visitors[chosen]] = 1
         usable = best > -np.inf
-        floor = np.where(usable, best, 1e9).min(axis=1, keepdims=True) - 1
+        floor = np.where(usable, best, 1e18).min(axis=1, keepdims=True) - 1
         picks = ((best - floor)[owners] * noise).argmax(axis=1)
         splits = (chosen[owners] * tests + best_test[owners, picks])[usable[owners, picks]]
         splits, votes = np.unique(splits, return_counts=True)

@@ -1,17 +1,20 @@
 """Weighted Halving over every decision tree up to a depth."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr, whole_number
+from mbformal.features import read_features
 from mbformal.learners.journal import Journal
-from mbformal.learners.trees.all_trees import AllTrees, Axis, deepest
-from mbformal.learners.trees.columns import Columns, read_label
+from mbformal.learners.trees import stored
+from mbformal.learners.trees.all_trees import LIMIT, AllTrees, Axis, deepest
+from mbformal.learners.trees.columns import Floats, read_label
+from mbformal.learners.trees.part import Vote
 from mbformal.learners.trees.voter import TableVote
+from mbformal.protocol import Inside
 
 DEFAULT_BUDGET = 20_000, 2**22
 """The steps of one round, and the floats of the state, within which the default depth stays."""
-LIMIT = 2_000_000, 2**26
-"""The same for a depth that is asked for."""
 
 
 class TreeMixture(TableVote):
@@ -28,8 +31,7 @@ class TreeMixture(TableVote):
     """
 
     def __init__(self, features: Any, labels: Any = None, *, depth: int | None = None) -> None:
-        super().__init__(Columns.of(features), labels)
-        self._open = labels is None
+        super().__init__(read_features(features), labels)
         axes = [Axis.of(at, column) for at, column in enumerate(self._columns.all)]
         count = max(len(self._labels), 2)
         if depth is None:
@@ -46,22 +48,36 @@ class TreeMixture(TableVote):
     def __repr__(self) -> str:
         return self._summary(f"depth {self.depth} over {len(self._columns):,} columns")
 
-    @property
-    def _voters(self) -> AllTrees:
-        return self._trees
+    def _new_vote(self, row: Floats) -> Vote:
+        return self._trees.vote(row)
 
     def _learn(self, x: Any, y: Any, journal: Journal) -> None:
         row, label = self._columns.read(x)[0], read_label(y)
-        if label not in self._labels and not self._open:
+        if label not in self._labels and self._settings["labels"]:
             raise InvalidInput(f"the label {short_repr(y)} is not one of {short_repr(list(self._labels))}")
         self._hear(row, label, journal)
 
     def _widen(self, journal: Journal) -> None:
-        _check_size(list(self._trees.axes), self.depth, len(self._labels))
+        _check_size(self._trees.axes, self.depth, len(self._labels))
         journal.assign(self, _trees=self._trees.widened())
 
+    def _inside(self) -> Inside:
+        arrays = stored.packed(stored.trees_to_arrays(self._trees))
+        progress = {"record": self._record, "new_labels": self._new_labels, "arrays": arrays}
+        return Inside({**self._settings, "depth": self.depth}, progress, replays=False)
 
-def _check_size(axes: list[Axis], depth: int, labels: int) -> None:
+    def _restore(self, record: Any, new_labels: Any, arrays: Any) -> None:
+        if new_labels and self._settings["labels"]:
+            raise InvalidInput("a TreeMixture that was given its labels has no new ones")
+        self._resume_with(record, new_labels)
+        _check_size(self._trees.axes, self.depth, len(self._labels))
+        self._trees = AllTrees(self._trees.axes, self.depth, len(self._labels))
+        source = stored.Unpacker(arrays)
+        stored.fill_trees(self._trees, source)
+        source.close()
+
+
+def _check_size(axes: Sequence[Axis], depth: int, labels: int) -> None:
     if depth > (most := deepest(axes, labels, *LIMIT)):
         raise LimitExceeded(
             f"depth={depth} with {labels:,} labels needs over {LIMIT[0]:,} steps a round or "

@@ -3,20 +3,26 @@
 from abc import abstractmethod
 from typing import Any
 
-from mbformal.errors import LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.features import Cuts, Feature
 from mbformal.learners.journal import Journal
 from mbformal.learners.trees.columns import MAX_LABELS, Columns, Floats, Label, read_labels
-from mbformal.learners.trees.part import Part, Vote
+from mbformal.learners.trees.part import Vote
 from mbformal.learners.weighted_vote import WeightedVote
 
 
 class TableVote(WeightedVote):
     """Holds the last vote, so that `learn_one` does not repeat the work of `predict_one`."""
 
-    def __init__(self, columns: Columns, labels: Any) -> None:
+    def __init__(self, features: tuple[Feature, ...] | None, labels: Any) -> None:
         super().__init__()
-        self._columns = columns
+        self._columns = Columns.of(features)
         self._labels = {} if labels is None else read_labels(labels)
+        self._columns.check_labels(len(self._labels))
+        self._settings: dict[str, Any] = {
+            "features": features and {feature.name: _declaration(feature) for feature in features},
+            "labels": list(self._labels) or None,
+        }
         self._last: tuple[bytes, Vote] | None = None
 
     @property
@@ -38,9 +44,8 @@ class TableVote(WeightedVote):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last": None}
 
-    @property
     @abstractmethod
-    def _voters(self) -> Part: ...
+    def _new_vote(self, row: Floats) -> Vote: ...
 
     @abstractmethod
     def _widen(self, journal: Journal) -> None:
@@ -49,7 +54,7 @@ class TableVote(WeightedVote):
     def _vote(self, row: Floats) -> Vote:
         key, last = row.tobytes(), self._last
         if last is None or last[0] != key:
-            last = self._last = key, self._voters.vote(row)
+            last = self._last = key, self._new_vote(row)
         return last[1]
 
     def _hear(self, row: Floats, label: Label, journal: Journal) -> None:
@@ -59,6 +64,7 @@ class TableVote(WeightedVote):
                 raise LimitExceeded(
                     f"the label {short_repr(label)} is one more than the limit of {MAX_LABELS:,} labels"
                 )
+            self._columns.check_labels(len(self._labels) + 1)
             journal.assign(self, _labels={**self._labels, label: len(self._labels)}, _last=None)
             self._widen(journal)
         shares, learn = self._vote(row)
@@ -66,3 +72,21 @@ class TableVote(WeightedVote):
         at = self._labels[label]
         learn(at, journal)
         self._count(new or int(shares.argmax()) != at, float(shares[0, at]) / (1 + new), journal)
+
+    def _resume_with(self, record: Any, new_labels: Any) -> None:
+        """Take up a saved record, and the labels that came after those that were given."""
+        self._resume(record)
+        if not isinstance(new_labels, list) or len(new_labels) > self._mistakes:
+            raise InvalidInput(f"new_labels={short_repr(new_labels)} must be a list, each of them a mistake")
+        if self._rounds:
+            self._labels = read_labels([*self._labels, *new_labels])
+
+    @property
+    def _new_labels(self) -> list[Label]:
+        return list(self._labels)[len(self._settings["labels"] or ()) :]
+
+
+def _declaration(feature: Feature) -> Any:
+    if feature.kind == "bool":
+        return bool
+    return Cuts(feature.values) if feature.kind == "cuts" else list(feature.values)
