@@ -1,14 +1,16 @@
-"""Halving as a classifier for River. Needs the extra `river`."""
+"""`TableLearner` and `Halving` as classifiers for River. Needs the extra `river`."""
 
 from collections.abc import Iterator
-from typing import Any
-
-import z3
+from typing import TYPE_CHECKING, Any
 
 from mbformal.errors import InvalidInput, Unrealizable
 from mbformal.game.run import run
-from mbformal.learners.halving import Halving
-from mbformal.space.space import Space, core_of
+from mbformal.learners.trees.rule import Rule
+from mbformal.learners.trees.table_learner import TableLearner
+
+# Z3 loads only for a class that needs it.
+if TYPE_CHECKING:
+    from mbformal.space.space import Space
 
 try:
     from river import base
@@ -17,7 +19,7 @@ except ModuleNotFoundError as error:
         'mbformal.river needs River: in a clone of mbformal, run pip install ".[river]"', name=error.name
     ) from error
 
-__all__ = ["HalvingClassifier"]
+__all__ = ["HalvingClassifier", "TableClassifier"]
 
 # A space has fixed inputs, and a missing one is an error.
 _CHANGING_FEATURES = {
@@ -25,6 +27,36 @@ _CHANGING_FEATURES = {
     "check_disappearing_features",
     "check_radically_disappearing_features",
 }
+
+
+class TableClassifier(base.Classifier):
+    """`TableLearner(features, labels)` for River's pipelines and evaluation.
+
+    >>> model = TableClassifier()
+    >>> for colour, ripe in [("red", True), ("green", False)] * 5:
+    ...     model.learn_one({"colour": colour}, ripe)
+    >>> model.predict_one({"colour": "red", "size": 3}), model.learner.mistakes
+    (True, 2)
+    """
+
+    def __init__(self, features: Any = None, labels: Any = None) -> None:
+        self.features = features
+        self.labels = labels
+        self.learner = TableLearner(features, labels)
+
+    def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+        self.learner.learn_one(x, y)
+
+    def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
+        return self.learner.predict_proba_one(x)
+
+    def rule(self, max_leaves: int = 20) -> Rule:
+        """One readable tree, as `TableLearner.rule` gives it."""
+        return self.learner.rule(max_leaves)
+
+    @property
+    def _multiclass(self) -> bool:
+        return True
 
 
 class HalvingClassifier(base.Classifier):
@@ -42,7 +74,9 @@ class HalvingClassifier(base.Classifier):
     (1, 2)
     """
 
-    def __init__(self, space: Space, *, tie: Any = None, eager: bool = False, lies: int = 0) -> None:
+    def __init__(self, space: "Space", *, tie: Any = None, eager: bool = False, lies: int = 0) -> None:
+        from mbformal.learners.halving import Halving
+
         # River clones a model from the attributes that are named as its arguments.
         self.space = space
         self.tie = tie
@@ -53,6 +87,8 @@ class HalvingClassifier(base.Classifier):
         self._skips: set[str] | None = None
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+        from mbformal.space.space import core_of
+
         self.learner.learn_one(x, y)
         label = core_of(self.space).label
         self._labels[label.decode(label.encode(y))] = 0.0
@@ -66,10 +102,16 @@ class HalvingClassifier(base.Classifier):
 
     @property
     def _multiclass(self) -> bool:
+        import z3
+
         return not z3.is_bool(self.space.rule)
 
     @classmethod
     def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
+        import z3
+
+        from mbformal.space.space import Space
+
         # River's checks use its Phishing data, in which equal rows have different labels. The best
         # of these four rules gets 144 of the 1,250 rows wrong.
         cut = z3.BitVec("cut", 2)
