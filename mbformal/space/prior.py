@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import z3
 
 from mbformal.circuit.ranges import find_ranges
-from mbformal.circuit.sorts import Variable
+from mbformal.circuit.sorts import Variable, numeral
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.features import exact_number
 from mbformal.limits import MAX_PRIOR_BITS
@@ -67,21 +67,22 @@ def _occam(bits: int, params: Sequence[Variable], cost: Any, where: z3.BoolRef) 
 def _units(cost: z3.ArithRef, where: z3.BoolRef) -> list[tuple[Any, int]]:
     """Conditions, each with a whole number, such that the cost is the sum of those that hold."""
     units: list[tuple[Any, int]] = []
-    constant, stack = 0, [cost]
+    context, constant, stack = cost.ctx.ref(), 0, [cost.ast]  # Z3's Python wrappers cost ten times as much
     while stack:
         _check_size(len(units) + len(stack))  # a shared sum can unfold to any length
-        term = stack.pop()
-        kind, parts = term.decl().kind(), term.children()
+        ast = stack.pop()
+        kind = z3.Z3_get_decl_kind(context, z3.Z3_get_app_decl(context, ast))
+        parts = [z3.Z3_get_app_arg(context, ast, i) for i in range(z3.Z3_get_app_num_args(context, ast))]
         if kind == z3.Z3_OP_ADD:
             stack += reversed(parts)
+        elif kind == z3.Z3_OP_ITE and all(z3.Z3_is_numeral_ast(context, part) for part in parts[1:]):
+            yes, no = (numeral(z3.Z3_get_numeral_string(context, part)) for part in parts[1:])
+            constant += no
+            units.append((z3.BoolRef(parts[0], cost.ctx), yes - no))
         elif kind == z3.Z3_OP_ANUM:
-            constant += term.as_long()
-        elif kind == z3.Z3_OP_ITE and z3.is_int_value(parts[1]) and z3.is_int_value(parts[2]):
-            otherwise = parts[2].as_long()
-            constant += otherwise
-            units.append((parts[0], parts[1].as_long() - otherwise))
+            constant += numeral(z3.Z3_get_numeral_string(context, ast))
         else:
-            value = Variable(z3.FreshInt(), "cost", "cost")
+            term, value = z3.ArithRef(ast, cost.ctx), Variable(z3.FreshInt(), "cost", "cost")
             if find_ranges([value], {}, [where, value.term == term], required=True) is not None:
                 raise InvalidInput('prior="occam" needs a cost that where bounds')
             assert value.low is not None

@@ -82,6 +82,17 @@ def test_each_hypothesis_is_drawn_at_as_many_indices_as_it_weighs(stage, monkeyp
     assert drawn == {(0, 0): 2, (0, 1): 2, (0, 3): 2, (1, 0): 1, (1, 1): 3, (1, 3): 1}
 
 
+@pytest.mark.parametrize("scale", [1, Fraction(1, 2**2000)])
+@pytest.mark.parametrize("edge", [-1, 0, 1])
+def test_a_vote_too_close_or_too_light_for_floats_is_still_exact(edge, scale):
+    a, b, c, x = z3.Bools("a b c x")
+    prior = [(a, 1 + Fraction(edge, 2**80)), (c, scale)]
+    space = mb.Space([a, b, c], inputs=[x], rule=a == x, where=c, prior=prior)
+    for candidates in (space, space.restrict(b)):
+        assert candidates.count() and candidates.majority(True, tie=False) == (edge > 0)
+        assert candidates.majority(False, tie=False) == (edge < 0)
+
+
 FEATURES = {"a": bool, "colour": ["r", "g", "b"], "size": mb.classes.Cuts([1, 2])}
 NAMED = {
     "conjunctions": (FEATURES,),

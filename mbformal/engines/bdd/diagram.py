@@ -193,7 +193,7 @@ class Diagram(BooleanEngine):
 
     def draw(self, subset: Subset, index: int) -> Row:
         assert self.weighted
-        return row_from_bits(self.task.params, self.places, self.weighted.draw(subset, index)[0])
+        return row_from_bits(self.task.params, self.places, self.weighted.draw(subset, index))
 
     def answering(self, subset: Subset, example: Example) -> Subset:
         kept = subset & self.agreeing(example)

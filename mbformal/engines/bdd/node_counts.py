@@ -43,14 +43,3 @@ class NodeCounts(dict[BCDDFunction, int]):
             b = self._descend(low, depth - 1)
         weight = self[node] = a + b >> 1
         return weight
-
-    def _children(self, node: BCDDFunction, depth: int) -> tuple[int, int]:
-        """The first part of `_descend`, for a subclass. That is the hot loop, so it has a copy."""
-        if not depth:
-            raise _TooDeep(node)
-        high, low = node.cofactors()  # type: ignore[misc]
-        a = self.get(high)
-        if a is None:
-            a = self._descend(high, depth - 1)
-        b = self.get(low)
-        return a, self._descend(low, depth - 1) if b is None else b

@@ -14,10 +14,12 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from mbformal import limits
 from mbformal.circuit.nodes import Node, variables, walk
 from mbformal.circuit.order import Order
-from mbformal.engines.bdd.node_counts import NodeCounts
 from mbformal.engines.protocol import Factor, Outgrown
 
 _BYTES_PER_ENTRY = 200
+# A chance is a sum of products of positive floats, so each level adds only a few roundings of 2^-53 to its
+# relative error: under 1e-9 for a million levels. Underflow adds less than 1e-300 in all.
+_MARGIN, _LEAST_CHANCE = 1e-8, 1e-280
 
 
 def _literal(root: Node) -> Node | None:
@@ -43,24 +45,34 @@ def with_flags(order: Order, prior: Sequence[Factor]) -> tuple[Any, ...]:
     return tuple(place for run in places for place in run)
 
 
-class _Folded(NodeCounts):
-    """A number for each node, from those of its children and its level."""
+class _Folded(dict[BCDDFunction, Any]):
+    """A number for each node met so far: `join` of its children's numbers and its level."""
 
     def __init__(
-        self, manager: BCDDManager, true: int, join: Callable[[int, int, int], int], room: int
+        self, manager: BCDDManager, true: int, join: Callable[[Any, Any, int], Any], memory: int
     ) -> None:
-        super().__init__(manager)
-        self[self.true], self._join = true, join
-        self.room = room // (_BYTES_PER_ENTRY + true.bit_length() // 8)
+        super().__init__({manager.false(): 0, manager.true(): true})
+        self._join, self.room = join, memory // (_BYTES_PER_ENTRY + true.bit_length() // 8)
 
-    def _descend(self, node: BCDDFunction, depth: int) -> int:
-        high, low = self._children(node, depth)
-        if not len(self) & 1023:
-            limits.check()
-            if len(self) > self.room:
-                raise Outgrown
-        number = self[node] = self._join(high, low, node.node_level() or 0)
-        return number
+    def weigh(self, root: BCDDFunction) -> Any:
+        get, join = self.get, self._join
+        path: list[Any] = []  # for each node above: it, its low child, and its high child's number if known
+        node = root
+        while True:
+            while (number := get(node)) is None:
+                high, low = node.cofactors()  # type: ignore[misc]
+                path.append([node, low, None])
+                node = high
+            while path and path[-1][2] is not None:
+                parent, _, first = path.pop()
+                number = self[parent] = join(first, number, parent.node_level())
+                if not len(self) & 1023:
+                    limits.check()
+                    if len(self) > self.room:
+                        raise Outgrown
+            if not path:
+                return number
+            node, path[-1][2] = path[-1][1], number
 
 
 class Weighted:
@@ -88,6 +100,7 @@ class Weighted:
             self.pairs[level] = self.pairs[level][0] * yes, self.pairs[level][1] * no
         self._walked = sorted({*levels, *(level for level, _ in self._flags)})
         self._whole = prod(map(sum, self.pairs))
+        self._shares = [(yes / (yes + no), no / (yes + no)) for yes, no in self.pairs]
         self.forget()
 
     def forget(self) -> None:
@@ -99,6 +112,10 @@ class Weighted:
             return (high * yes + low * no) // both
 
         self._sums = _Folded(self.manager, self._whole, mean, self._room)
+        shares = self._shares
+        self._chances = _Folded(
+            self.manager, 1, lambda a, b, level: a * shares[level][0] + b * shares[level][1], self._room
+        )
         self._dictator: tuple[BCDDFunction | None, BCDDFunction | None] = None, None
 
     @cached_property
@@ -119,9 +136,9 @@ class Weighted:
 
         return _Folded(self.manager, prod(map(min, self.pairs)), least, self._room).weigh(subset & self.ties)
 
-    def draw(self, subset: BCDDFunction, index: int) -> tuple[list[int], int]:
-        """The bits and the weight of the hypothesis that covers `index`, if all lie side by side."""
-        node, sums, bits, weight = subset & self.ties, self._sums, {}, 1
+    def draw(self, subset: BCDDFunction, index: int) -> list[int]:
+        """The bits of the hypothesis that covers `index`, if all lie side by side."""
+        node, sums, bits = subset & self.ties, self._sums, {}
         above = 1 << len(self.pairs) - len(self._walked)
         for level in self._walked:
             high, low = node.cofactors() if node.node_level() == level else (node, node)  # type: ignore[misc]
@@ -130,21 +147,49 @@ class Weighted:
             zeros = sums.weigh(low) // above * no
             bits[level] = int(index >= zeros)
             node, index, by = (high, index - zeros, yes) if bits[level] else (low, index, no)
-            index, weight = index // by, weight * by
-        return [bits[level] for level in self.levels], weight
+            index //= by
+        return [bits[level] for level in self.levels]
 
     def leader(self, subset: BCDDFunction, rule: BCDDFunction) -> int | None:
-        """The label of a hypothesis that outweighs all others together, if there is one."""
+        """The label with more than half the weight, where floats show that beyond their rounding."""
         known, point = self._dictator
-        if known is not subset:
-            # It stays one in every subset that holds it. Otherwise it would cover the middle of the weight.
-            if known is None or point is None or point & subset != point or subset & known != subset:
-                total = self.weight(subset)
-                bits, weight = self.draw(subset, total // 2)
-                point = None
-                if 2 * weight > total:
-                    point = self.manager.true()
-                    for level, bit in zip(reversed(self.levels), reversed(bits), strict=True):
-                        point &= self.manager.var(level) if bit else self.manager.not_var(level)
-            self._dictator = subset, point
-        return None if point is None else int((point & rule).satisfiable())
+        # A hypothesis that outweighs all others together does so in every subset that holds it.
+        if known is not subset and not (
+            known is not None and point is not None and point & subset == point and subset & known == subset
+        ):
+            point = self._outweighing(subset)
+        self._dictator = subset, point
+        if point is not None:
+            return int((point & rule).satisfiable())
+        total, ones = self._chance(subset), self._chance(subset & rule)
+        return (
+            int(2 * ones > total)
+            if total > _LEAST_CHANCE and abs(2 * ones - total) > _MARGIN * total
+            else None
+        )
+
+    def _chance(self, subset: BCDDFunction) -> float:
+        """The set's share of the weight of all assignments to the levels, rounded."""
+        if len(self._chances) > min(self._chances.room // 4, 2**18):
+            self.forget()
+        return self._chances.weigh(subset & self.ties)
+
+    def _outweighing(self, subset: BCDDFunction) -> BCDDFunction | None:
+        """A hypothesis with more than half the weight. It lies on the heavier side of every level."""
+        total, node, chances = self._chance(subset), subset & self.ties, self._chances
+        if total < _LEAST_CHANCE:
+            return None
+        bits, above = {}, 1.0
+        for level in self._walked:
+            sides: Any = node.cofactors() if node.node_level() == level else (node, node)
+            ones, zeros = (
+                share * chances.weigh(side) for share, side in zip(self._shares[level], sides, strict=True)
+            )
+            if 2 * above * max(ones, zeros) <= total * (1 + _MARGIN):
+                return None
+            bits[level] = ones > zeros
+            node, above = sides[not bits[level]], above * self._shares[level][not bits[level]]
+        point = self.manager.true()
+        for level in reversed(self.levels):
+            point &= self.manager.var(level) if bits[level] else self.manager.not_var(level)
+        return point
