@@ -10,7 +10,7 @@ from mbformal.circuit.sorts import Row
 from mbformal.engines.facts import Constraint, Example
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.game import players
-from mbformal.protocol import Inside, described, flag
+from mbformal.protocol import Counts, Inside, described, flag
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.core import Core
 from mbformal.space.formula import row_formula
@@ -105,6 +105,7 @@ class Con:
             }
             | {"examples": self._heard(alive, dropped, implied=True), "dropped": [row for _, row in dropped]},
             replays=False,  # its draws in the rounds that it got right are not kept
+            counts=Counts(step="example") if self._eager else Counts(dropped=[row for _, row in dropped]),
             adversary=partial(players.con, alive, self._eager, self._bound - mistakes),
         )
 

@@ -8,7 +8,7 @@ from mbformal.engines.facts import Example
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.game import players
 from mbformal.learners.lies import WithLies
-from mbformal.protocol import Inside, described, flag
+from mbformal.protocol import Counts, Inside, described, flag
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.core import Core
 from mbformal.space.hypothesis import Hypothesis
@@ -108,6 +108,7 @@ class Halving:
             {"mistakes": mistakes, "examples": alive.examples_since(start, implied=True)},
             conservative=not self._eager,
             halves=not self._lies,
+            counts=Counts(self._lies),
             adversary=partial(players.halving, alive, self._tie, self._eager, self._bound - mistakes),
         )
 

@@ -7,7 +7,7 @@ from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Example
 from mbformal.errors import whole_number
 from mbformal.game import players
-from mbformal.protocol import Inside, described
+from mbformal.protocol import Counts, Inside, described
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.core import Core
 from mbformal.space.listing import SearchBudget
@@ -79,6 +79,7 @@ class StandardOptimal:
         return Inside(
             {"space": space_of(self._start)},
             {"mistakes": mistakes, "examples": alive.examples_since(self._start, implied=True)},
+            counts=Counts(),
             adversary=partial(players.optimal, alive, self._solved, self.mistake_bound - mistakes),
         )
 

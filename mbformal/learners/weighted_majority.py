@@ -9,7 +9,7 @@ from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Example
 from mbformal.errors import whole_number
 from mbformal.game import players
-from mbformal.protocol import Inside, described, flag
+from mbformal.protocol import Counts, Inside, described, flag
 from mbformal.space.conflict import told
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space, hypotheses_of, space_of
@@ -101,6 +101,7 @@ class WeightedMajority:
             {"space": self.space, "beta": self._beta, "errors": self._errors, "eager": self._eager},
             {"mistakes": mistakes, "examples": layers.heard(implied=True)},
             conservative=not self._eager,
+            counts=Counts(lies=None),
             adversary=partial(players.weighted, layers, self._weight, self._eager),
         )
 
