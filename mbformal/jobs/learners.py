@@ -11,7 +11,7 @@ from mbformal.jobs import advice, named_class
 from mbformal.jobs.request import Request
 from mbformal.jobs.schema import TableSchema, read_schema
 from mbformal.limits import MAX_LIES
-from mbformal.protocol import inside
+from mbformal.protocol import settings_of
 from mbformal.saving import kinds as saved
 from mbformal.space.space import Space, core_of
 from mbformal.tables.survey import category_key
@@ -29,12 +29,6 @@ LEARNERS = {
     "committee": _Choice("Committee", {}),
 }
 _NO_CLASS = _Choice("TableLearner", {})
-
-
-def settings(learner: Any) -> dict[str, Any]:
-    """The arguments that made a learner."""
-    found = inside(learner)
-    return {} if found is None else found.settings
 
 
 def check_options(request: Request, learner: str | None) -> None:
@@ -76,7 +70,7 @@ def resumed(request: Request, path: str, label: str) -> tuple[Any, TableSchema]:
     learner, name, schema = load(path, request.max_memory)
     if schema.label is None:
         schema.positive = request.positive
-    made = settings(learner)
+    made = settings_of(learner)
     given: dict[str, tuple[Any, Any]] = {
         "--class": (request.named_class and str(named_class.parse(request.named_class)), schema.named_class),
         "--label": (schema.label and label.casefold(), schema.label and schema.label.casefold()),

@@ -6,8 +6,8 @@ from dataclasses import replace
 from mbformal.errors import LimitExceeded, Unrealizable
 from mbformal.jobs.advice import instead
 from mbformal.jobs.fit import best_fit
-from mbformal.jobs.learners import settings
 from mbformal.jobs.session import Session
+from mbformal.protocol import settings_of
 from mbformal.space.space import core_of
 from mbformal.tables.columns import FEWER_CUTS
 
@@ -16,7 +16,7 @@ _MOST_LIES = 10  # past these, Halving is slow and its bound says little
 
 
 def no_fit(session: Session, error: Unrealizable, line: int) -> str:
-    start, request, lies = session.space, session.request, settings(session.learner).get("lies")
+    start, request, lies = session.space, session.request, settings_of(session.learner).get("lies")
     codec = core_of(start).codec
     wanted = [codec.example(x, y) for x, y in error.conflict]
     lines = []

@@ -9,6 +9,7 @@ from mbformal.jobs import learners
 from mbformal.jobs.request import Request
 from mbformal.jobs.schema import TableSchema
 from mbformal.jobs.session import bind_inputs, input_columns
+from mbformal.protocol import settings_of
 from mbformal.space.space import core_of
 from mbformal.tables.binding import Examples
 from mbformal.tables.cells import is_number
@@ -19,7 +20,7 @@ from mbformal.tables.table import Table
 def predict(saved: str, request: Request, *, proba: bool, live: bool) -> Iterator[list[str]]:
     """The rows to write, the header first if the table has one. The learner hears no label."""
     learner, _, schema = learners.load(saved, request.max_memory)
-    space = learners.settings(learner).get("space")
+    space = settings_of(learner).get("space")
     if space is None:
         names, labels = list(schema.free or learner.features), list(learner.labels)
     else:

@@ -11,13 +11,13 @@ from mbformal.jobs.passed import recall
 from mbformal.jobs.request import Request
 from mbformal.jobs.schema import TableSchema
 from mbformal.learners.trees.columns import MAX_COLUMNS, MAX_LABELS
-from mbformal.protocol import inside
+from mbformal.protocol import inside, settings_of
 from mbformal.saving import kinds as saved
 from mbformal.space.space import Space, core_of
 from mbformal.tables.binding import Examples, Meaning, Origin, Row, bind, locate, positive_reader, reader
 from mbformal.tables.cells import are_truths, is_missing
 from mbformal.tables.columns import categories, infer
-from mbformal.tables.free import Column, category_column, free_reader, infer_free
+from mbformal.tables.free import Column, category_column, declared_column, free_reader, infer_free
 from mbformal.tables.survey import Survey
 from mbformal.tables.table import Table, listed
 
@@ -46,7 +46,7 @@ class Session:
     @property
     def space(self) -> Space | None:
         """The class that the learner started with, if it has one."""
-        return learners.settings(self.learner).get("space")
+        return settings_of(self.learner).get("space")
 
     @property
     def forgets(self) -> bool:
@@ -96,7 +96,7 @@ def prepare(request: Request, table: Table) -> Session:
         else:
             learner = _table_learner(request, roles, schema, summary)
     schema.label = table.names[label]
-    space = learners.settings(learner).get("space")
+    space = settings_of(learner).get("space")
     if request.resume:
         _check_labels(survey, label, required=space is not None)
     inputs, names = bind_inputs(learner, schema, survey, columns, same_table=not request.resume)
@@ -123,10 +123,11 @@ def bind_inputs(
     learner: Any, schema: TableSchema, survey: Survey, columns: list[int], *, same_table: bool
 ) -> tuple[list[tuple[int, Meaning]], list[str] | None]:
     """For each of a learner's inputs, its column and how to read it, and their names if it goes by those."""
-    space = learners.settings(learner).get("space")
+    space = settings_of(learner).get("space")
     if space is None:
+        declared = settings_of(learner)["features"] or {}
         names = learner.features or [survey.table.names[index] for index in columns]
-        schema.free = schema.free or {name: Column("open") for name in names}
+        schema.free = schema.free or {name: declared_column(declared.get(name)) for name in names}
         indices = locate(survey.table, list(schema.free), columns)
         return [
             (index, free_reader(survey, index, column, same_table=same_table))
@@ -216,7 +217,7 @@ def _table_learner(request: Request, roles: _Roles, schema: TableSchema, summary
 
 
 def _label_reader(request: Request, survey: Survey, label: int, learner: Any, schema: TableSchema) -> Meaning:
-    space = learners.settings(learner).get("space")
+    space = settings_of(learner).get("space")
     if schema.positive is None and space is not None:
         return reader(survey, label, core_of(space).label)
     if schema.positive is None:

@@ -125,7 +125,7 @@ def locate(table: Table, names: Sequence[str], columns: list[int]) -> list[int]:
 def reader(survey: Survey, index: int, variable: Variable, origin: Origin | None = None) -> Meaning:
     """How to read a column as values of a variable."""
     if variable.kind == "bool":
-        return _read_truth
+        return read_truth
     if variable.kind == "enum":
         return _category_reader(list(variable.values), survey.likely_mark(index))
     if origin and variable.name in origin.dates:
@@ -172,7 +172,7 @@ def positive_reader(survey: Survey, index: int, positive: str, *, as_written: bo
     return lambda cell: None if not cell else cell == positive if as_written else key(cell) == key(positive)
 
 
-def _read_truth(cell: str) -> bool:
+def read_truth(cell: str) -> bool:
     value = truth(cell)
     if value is None:
         raise InvalidInput(f"{short_repr(cell)} is neither true (TRUE, yes, 1) nor false (FALSE, no, 0)")

@@ -9,7 +9,7 @@ from typing import Any
 
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.features import Cuts
-from mbformal.tables.binding import Meaning, date_reader, number_reader
+from mbformal.tables.binding import Meaning, date_reader, number_reader, read_truth
 from mbformal.tables.cells import SIMPLE, are_truths, is_missing, is_number, meaning, number, truth
 from mbformal.tables.columns import (
     EMPTY,
@@ -25,7 +25,7 @@ from mbformal.tables.columns import (
 from mbformal.tables.dates import day_of, readings
 from mbformal.tables.survey import MAX_DISTINCT, Survey
 
-KINDS = ("categorical", "as written", "numeric", "date", "open")
+KINDS = ("Boolean", "categorical", "as written", "numeric", "date", "open")
 
 
 @dataclass
@@ -89,6 +89,13 @@ def category_column(survey: Survey, index: int, *, as_written: bool) -> Column:
     return Column("as written" if as_written else "categorical", values=values)
 
 
+def declared_column(kind: Any) -> Column:
+    """How to read the column of a feature that was declared in Python, or not at all."""
+    if kind is None or isinstance(kind, Cuts):
+        return Column("open")
+    return Column("Boolean") if kind is bool else Column("categorical", values=list(map(str, kind)))
+
+
 def _kind(survey: Survey, index: int) -> str:
     """As for a class, but that dates are ordered, and so are numbers however few."""
     filled = list(filterfalse(is_missing, survey.cells[index]))
@@ -125,7 +132,9 @@ def _useless(survey: Survey, index: int) -> str | None:
 
 
 def free_reader(survey: Survey, index: int, column: Column, *, same_table: bool) -> Meaning:
-    """How to read a column as a float, a category or, for a gap, `None`."""
+    """How to read a column as a float, a truth value, a category or, for a gap, `None`."""
+    if column.kind == "Boolean":
+        return lambda cell: None if is_missing(cell) else read_truth(cell)
     if column.kind == "date":
         ordered = date_reader(survey, index, column.detail)
     elif column.kind == "numeric":
