@@ -18,7 +18,7 @@ from mbformal.errors import InvalidInput, LimitExceeded, short_repr, whole_numbe
 from mbformal.inquiry.instances import Instances, other_than
 from mbformal.inquiry.questions import QuestionSearch, Split
 from mbformal.limits import MAX_LABELS
-from mbformal.protocol import Inside
+from mbformal.protocol import Counts, Inside
 from mbformal.space.conflict import told, unrealizable
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space, generator, hypotheses_of, space_of
@@ -96,7 +96,12 @@ class Inquiry:
 
     def _inside(self) -> Inside:
         progress = {"seed": self._seed, "examples": list(self._state[1]), "skipped": list(self._skipped)}
-        return Inside({"space": space_of(self._start), "lies": self._lies}, progress, replays=False)
+        return Inside(
+            {"space": space_of(self._start), "lies": self._lies},
+            progress,
+            replays=False,
+            counts=Counts(self._lies, step="answer"),
+        )
 
     def _restore(self, seed: int, examples: list[Example], skipped: list[Instance]) -> None:
         self._seed = whole_number("seed", seed)
