@@ -13,6 +13,7 @@ import random
 import resource
 import statistics
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -159,6 +160,7 @@ def main():
     job.add_argument("--others", action="store_true")
     job.add_argument("--growth", action="store_true")
     args = parser.parse_args()
+    warnings.filterwarnings("ignore", "column .* is left out")
     if args.growth:
         growth()
     else:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mbformal.engines.facts import Example
-from mbformal.features import Cuts, read_features
+from mbformal.features import Cuts
 from mbformal.saving import spaces
 from mbformal.saving.data import fields, integer_from_data, number_from_data, number_to_data, row, typed
 from mbformal.space.core import Core
@@ -63,7 +63,7 @@ def _features_to_data(declared: Any, _: None) -> Any:
 
 def _kind_to_data(kind: Any) -> Any:
     if isinstance(kind, Cuts):
-        return {"cuts": list(map(number_to_data, read_features({"": kind})[0].values))}
+        return {"cuts": list(map(number_to_data, kind.thresholds))}
     return None if kind is bool else kind
 
 

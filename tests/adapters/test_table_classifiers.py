@@ -61,8 +61,8 @@ def test_partial_fit_is_the_learner_and_takes_new_classes():
 def test_rivers_checks_pass_and_none_is_skipped():
     assert not river.TableClassifier()._unit_test_skips()
     for check in checks.yield_checks(river.TableClassifier()):
-        # Over River's whole data sets they take a minute.
-        rows = list(getattr(check, "keywords", {}).get("dataset", ()))[:40]
+        # Over River's whole data sets they take half a minute.
+        rows = list(getattr(check, "keywords", {}).get("dataset", ()))[:24]
         check(river.TableClassifier(), **({"dataset": rows} if rows else {}))
 
 

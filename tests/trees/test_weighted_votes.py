@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -161,3 +162,10 @@ def test_they_need_no_z3():
         "mb.Mixture([mb.TableLearner(), mb.TreeMixture(1)]).learn_one([1], 1); assert 'z3' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", ["table-learner", "tree-mixture", "mixture"])
+def test_a_file_that_was_saved_earlier_still_opens(kind):
+    learner = mb.load(Path(__file__).parent / "saved" / f"{kind}.json")
+    assert learner.rounds == 12
+    assert [learner.predict_one({"n": n, "c": "x"}) for n in (0, 4)] == ["low", "high"]

@@ -79,10 +79,11 @@ class AllTrees:
         self._parts = np.array([size - 1 for each in sizes for size in each], np.intp)
         self._columns = np.array([axis.column for axis in axes], np.intp)
         self._bins = np.array([axis.bins for axis in axes], np.intp)
-        self._cuts = np.full((len(axes), max((len(axis.cuts) for axis in axes), default=0)), GAP)
-        for cuts, axis in zip(self._cuts, axes, strict=True):
-            cuts[: len(axis.cuts)] = axis.cuts
-        self._ordered = np.array([bool(axis.cuts) for axis in axes], bool)
+        # Complex numbers sort by their real part first, so one search finds a range on every axis.
+        self._cuts = np.array([complex(a, cut) for a, axis in enumerate(axes) for cut in axis.cuts], complex)
+        self._ordered = np.flatnonzero([bool(axis.cuts) for axis in axes])
+        self._first_cut = self._cuts.real.searchsorted(self._ordered)
+        self._divisors = self._bins[self._axis]
 
         shapes, parents, children, self._layers = _shapes(list(map(len, sizes)), depth)
         self._digits = np.zeros((min(depth, len(axes)), len(shapes)), np.intp)
@@ -155,12 +156,12 @@ class AllTrees:
 
     def _digits_of(self, row: Floats) -> Ints:
         values = row[self._columns]
-        if self._cuts.size:
-            values = np.where(
-                self._ordered & (values < GAP), (values[:, None] > self._cuts).sum(axis=1), values
-            )
-        bins = np.minimum(values, self._bins).astype(np.intp)
-        return bins[self._axis] * self._parts // self._bins[self._axis]
+        if len(self._ordered):
+            keys = self._ordered.astype(complex)
+            keys.imag = numbers = values[self._ordered]
+            ranges = self._cuts.searchsorted(keys) - self._first_cut
+            values[self._ordered] = np.where(numbers < GAP, ranges, GAP)
+        return np.minimum(values, self._bins).astype(np.intp)[self._axis] * self._parts // self._divisors
 
 
 def _shapes(levels: list[int], depth: int) -> tuple[list[tuple[int, ...]], list[int], list[int], list[slice]]:

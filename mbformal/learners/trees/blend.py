@@ -20,7 +20,9 @@ BUDGET = 1_500, 2**20
 """The steps of one round, and the floats of the state, that the sum over all shallow trees may take."""
 SURE = 0.99
 """Where every expert on deep trees gives one label this share, the other voters copy them and do no work."""
-_COPIES = np.full(len(linear.RATES) + len(linear.SHARPNESS) + len(neighbours.WEIGHTS), -1)
+SETTLED = 512
+"""That holds after this many rounds. Until then the others need every row."""
+_COPIES = np.full(len(linear.RATES) + len(linear.SHARPNESS) + len(neighbours.POWERS), -1)
 EXPERTS = 1 + len(grown_trees.HEAT) + len(_COPIES)
 
 
@@ -102,7 +104,7 @@ class Blend:
 
     def vote(self, row: Floats) -> Vote:
         shallow, grown = self.shallow.vote(row), self.grown.vote(row)
-        if np.minimum.reduce(grown.shares).max() > SURE:
+        if self.trust.rounds > SETTLED and np.minimum.reduce(grown.shares).max() > SURE:
             others = [Vote(grown.shares[_COPIES], lambda label, journal: None)]
         else:
             others = self.others.votes(row)

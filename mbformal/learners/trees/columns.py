@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.features import Feature, listed
+from mbformal.features import Feature, days, listed
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -27,7 +27,6 @@ MAX_CATEGORIES = 1_000
 GAP = math.inf
 LARGEST = 1e150
 """Larger numbers count as this one, so that their squares stay finite."""
-EPOCH = datetime.datetime(1970, 1, 1)
 _WORDS = str | bool | np.bool_
 _NUMBERS = int | float | Decimal | numbers.Real
 
@@ -208,12 +207,12 @@ def _category(name: str, value: Any) -> str:
 def _number(value: Any) -> float:
     """A date counts in days since 1970."""
     if isinstance(value, np.datetime64):
-        return float((value - np.datetime64(EPOCH, "s")) / np.timedelta64(1, "D"))
-    if isinstance(value, datetime.datetime):
-        since = value.replace(tzinfo=None) - EPOCH - (value.utcoffset() or datetime.timedelta())
-        return since / datetime.timedelta(days=1)
+        return float((value - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
     if isinstance(value, datetime.date):
-        return float((value - EPOCH.date()).days)
+        return float(days(value))
     # A short float means its shortest decimal, as a threshold does.
-    plain = float(str(value)) if isinstance(value, np.float32 | np.float16) else value
-    return float(min(max(plain, -LARGEST), LARGEST))
+    try:
+        number = float(str(value) if isinstance(value, np.float32 | np.float16) else value)
+    except OverflowError:
+        number = math.inf if value > 0 else -math.inf
+    return min(max(number, -LARGEST), LARGEST)

@@ -66,6 +66,6 @@ class Inputs:
         return bool(
             unplaced.sum() <= len(rows) / 32
             and (self.sizes <= newer.sizes).all()
-            and (abs(newer.means - self.means) * self.scales <= 0.25).all()
-            and (np.maximum(newer.scales, self.scales) <= 1.5 * np.minimum(newer.scales, self.scales)).all()
+            and (abs(newer.means - self.means) * self.scales <= 0.35).all()
+            and (np.maximum(newer.scales, self.scales) <= 2 * np.minimum(newer.scales, self.scales)).all()
         )

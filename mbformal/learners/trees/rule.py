@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mbformal.learners.trees.columns import EPOCH, GAP, Column, Columns, Label
+from mbformal.learners.trees.columns import GAP, Column, Columns, Label
 
 Formats = Mapping[str, Callable[[float], str]]
 
@@ -107,6 +107,6 @@ def _number(cut: float) -> str:
 
 def _date(days: float) -> str:
     try:
-        return str(EPOCH + datetime.timedelta(days=days)).removesuffix(" 00:00:00")
+        return str(datetime.datetime(1970, 1, 1) + datetime.timedelta(days=days)).removesuffix(" 00:00:00")
     except OverflowError:
         return _number(days)

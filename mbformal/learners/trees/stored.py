@@ -127,7 +127,7 @@ def blend_to_arrays(blend: Blend) -> dict[str, Any]:
         **_named(others.inputs, "inputs", "means", "scales", "sizes"),
         **_named(others.softmax, "softmax", "weights", "squares"),
         **_named(others.least_squares, "least_squares", "weights", "inverse"),
-        **_named(others.neighbours, "neighbours", "vectors", "labels", "seen"),
+        **_named(others.neighbours, "neighbours", "vectors", "labels", "relevance", "seen"),
         **_named(blend.trust, "trust", "weights", "powers", "squares"),
     }
 
@@ -185,7 +185,7 @@ def _others(arrays: Unpacker, columns: Columns, labels: int) -> Others:
     inverse, near = others.least_squares.inverse, others.neighbours
     _require(np.allclose(inverse, inverse.T, 0, 1e-12), "least_squares.inverse")
     _require(np.linalg.eigvalsh(inverse).min() > -1e-12, "least_squares.inverse")
-    arrays.fill(near, "neighbours", vectors=(-_HUGE, _HUGE))
+    arrays.fill(near, "neighbours", vectors=(-_HUGE, _HUGE), relevance=(0, _HUGE))
     near.labels = arrays.ints("neighbours.labels", near.labels.shape, labels - 1)
     near.seen = int(arrays.ints("neighbours.seen", (), _HUGE))
     return others

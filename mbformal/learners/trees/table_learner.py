@@ -24,7 +24,7 @@ from mbformal.protocol import Inside
 MAX_LEAVES = 256
 EARLY = 32
 """Deep trees are grown anew after each of the first mistakes, up to this many."""
-REGROW = 1.08
+REGROW = 1.1
 """And whenever the bits have risen by this factor and one more, so that growing takes linear time in all."""
 
 
@@ -91,7 +91,7 @@ class TableLearner(TableVote):
     def _grown(self) -> GrownTrees:
         sample = Sample(*self._table(), most=24, work=2**18, as_declared=False)
         return GrownTrees.of(
-            sample, grow(sample, sample.evidence_scores, trees=16, width=32, depth=16, seed=self._rounds)
+            sample, grow(sample, sample.evidence_scores, trees=16, width=24, depth=16, seed=self._rounds)
         )
 
     def _rebuilt(self, old: Blend | None) -> Blend:
@@ -105,7 +105,7 @@ class TableLearner(TableVote):
             "columns": stored.columns_to_data(self._columns),
             "arrays": stored.packed(arrays | {"grown.bits": self._grown_at}),
         }
-        return Inside(dict(self._settings), progress, replays=False)
+        return Inside(self._settings, progress, replays=False)
 
     def _restore(self, record: Any, new_labels: Any, columns: Any, arrays: Any) -> None:
         self._resume_with(record, new_labels)

@@ -53,7 +53,7 @@ class TreeMixture(TableVote):
 
     def _learn(self, x: Any, y: Any, journal: Journal) -> None:
         row, label = self._columns.read(x)[0], read_label(y)
-        if label not in self._labels and self._settings["labels"]:
+        if label not in self._labels and self._given_labels:
             raise InvalidInput(f"the label {short_repr(y)} is not one of {short_repr(list(self._labels))}")
         self._hear(row, label, journal)
 
@@ -67,7 +67,7 @@ class TreeMixture(TableVote):
         return Inside({**self._settings, "depth": self.depth}, progress, replays=False)
 
     def _restore(self, record: Any, new_labels: Any, arrays: Any) -> None:
-        if new_labels and self._settings["labels"]:
+        if new_labels and self._given_labels:
             raise InvalidInput("a TreeMixture that was given its labels has no new ones")
         self._resume_with(record, new_labels)
         _check_size(self._trees.axes, self.depth, len(self._labels))

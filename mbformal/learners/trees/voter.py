@@ -19,10 +19,7 @@ class TableVote(WeightedVote):
         self._columns = Columns.of(features)
         self._labels = {} if labels is None else read_labels(labels)
         self._columns.check_labels(len(self._labels))
-        self._settings: dict[str, Any] = {
-            "features": features and {feature.name: _declaration(feature) for feature in features},
-            "labels": list(self._labels) or None,
-        }
+        self._given_features, self._given_labels = features, tuple(self._labels)
         self._last: tuple[bytes, Vote] | None = None
 
     @property
@@ -82,8 +79,16 @@ class TableVote(WeightedVote):
             self._labels = read_labels([*self._labels, *new_labels])
 
     @property
+    def _settings(self) -> dict[str, Any]:
+        features = self._given_features
+        return {
+            "features": features and {feature.name: _declaration(feature) for feature in features},
+            "labels": list(self._given_labels) or None,
+        }
+
+    @property
     def _new_labels(self) -> list[Label]:
-        return list(self._labels)[len(self._settings["labels"] or ()) :]
+        return list(self._labels)[len(self._given_labels) :]
 
 
 def _declaration(feature: Feature) -> Any:
