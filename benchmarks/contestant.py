@@ -77,7 +77,9 @@ def by_solver(name: str, terms: Terms, stream: Stream) -> None:
 
 
 def main(which: str, name: str, rounds: str, repeats: str, data: str) -> None:
-    workload = (workloads.SMALL | workloads.OTHERS).get(which) or workloads.mushroom(Path(data))
+    workload = (workloads.SMALL | workloads.OTHERS).get(which) or workloads.mushroom(
+        Path(data), int(which.removeprefix("mushroom"))
+    )
     stream = workload.stream(int(rounds))
     if name in ("expert", "table"):
         results = [peer(name, workload, stream) for _ in range(int(repeats))]

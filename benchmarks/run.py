@@ -143,7 +143,7 @@ def _command_line() -> Result:
 def mushroom() -> Iterator[Row]:
     yield ["Contestant", "Mistakes", "Time and memory", "Times faster"]
     expert, ours, command = (
-        *(race("mushroom", who, MUSHROOMS, 1) for who in ("expert", "ours")),
+        *(race("mushroom0", who, MUSHROOMS, 1) for who in ("expert", "ours")),
         _command_line(),
     )
     agreed("mushroom", expert, ours)

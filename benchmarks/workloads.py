@@ -153,12 +153,12 @@ def automaton_stream(rounds: int) -> Stream:
     return stream
 
 
-def mushroom(path: Path) -> Workload:
+def mushroom(path: Path, seed: int = 0) -> Workload:
     """Decision lists over the UCI mushroom table. An instance is the position of each column's value."""
     rows = [line.split(",") for line in path.read_text().split()]
     values = [sorted({row[column] for row in rows}) for column in range(1, len(rows[0]))]
     tests = [(column, value) for column, seen in enumerate(values) for value in range(len(seen))]
-    random.Random(0).shuffle(rows)
+    random.Random(seed).shuffle(rows)
     stream = [
         ([seen.index(v) for seen, v in zip(values, row[1:], strict=True)], row[0] == "p") for row in rows
     ]
@@ -182,6 +182,17 @@ def mushroom(path: Path) -> Workload:
         return {"params": params, "inputs": xs, "rule": rule, "where": where}
 
     return Workload("mushroom", len(tests), terms, lambda rounds: stream[:rounds])
+
+
+def car(path: Path) -> tuple[dict[str, list[str]], list[str], list[tuple[dict[str, str], str]]]:
+    """The UCI Car Evaluation table, from ARFF: its columns' values, its labels, and its shuffled rows."""
+    import arff
+
+    table = arff.loads(path.read_text())
+    *columns, (_, labels) = table["attributes"]
+    features, rows = dict(columns), table["data"]
+    random.Random(0).shuffle(rows)
+    return features, labels, [(dict(zip(features, row, strict=False)), row[-1]) for row in rows]
 
 
 def _sized(kind: str, terms: Callable[..., Terms], stream: Callable[..., Stream], *size: int) -> Workload:

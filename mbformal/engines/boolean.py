@@ -34,6 +34,7 @@ class BooleanEngine(Engine):
         self.evaluator = Evaluator(algebra, bits.__getitem__, task.inputs, levels)
         self.last: tuple[Instance | None, Any] = (None, None)
         self.evaluated = 0
+        self.boolean = task.label is not None and task.label.kind == "bool"
         self.progress = 0.0  # the share of `where` that `start` has conjoined
 
     @cached_property
@@ -56,7 +57,7 @@ class BooleanEngine(Engine):
 
     def agreeing(self, example: Example) -> Bit:
         value = self.prediction(example.instance)
-        if self.task.label is not None and self.task.label.kind == "bool":
+        if self.boolean:
             return value if example.label else self.algebra.not_(value)
         return self.evaluator.words.eq(value, example.label)
 
@@ -122,7 +123,7 @@ class BooleanEngine(Engine):
 
     def votes(self, subset: Subset, total: int, instance: Instance) -> dict[int, int]:
         value = self.prediction(instance)
-        if self.task.label is not None and self.task.label.kind == "bool":
+        if self.boolean:
             ones = self.share(subset, total, value)[1]
             return {0: total - ones, 1: ones} if 0 < ones < total else {int(ones > 0): total}
         bits = self.evaluator.words.bits(value)

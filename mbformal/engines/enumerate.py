@@ -72,6 +72,8 @@ class Enumeration(Engine):
 
     def __init__(self, task: CompiledSpace) -> None:
         super().__init__(task)
+        for circuit in task.circuits:
+            circuit.for_solver()
         self.terms = [variable.term for variable in task.params]
         self.labels: tuple[Instance | None, dict[Row, int]] = (None, {})
         self.weights: dict[Row, int] = {}
@@ -108,6 +110,8 @@ class Enumeration(Engine):
         return _Models(conjunction([subset.formula, term]), None, subset.exotic or exotic)
 
     def satisfying(self, subset: _Models, constraint: Constraint) -> _Models:
+        if constraint.circuit is not None:
+            constraint.circuit.for_solver()
         if subset.listed is None:
             exotic = constraint.circuit is None or constraint.circuit.unsupported is not None
             return self._narrowed(subset, constraint.term, exotic)

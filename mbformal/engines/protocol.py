@@ -141,6 +141,10 @@ class Engine:
         """The same hypotheses in the same order, in an engine that will be faster after so many rounds."""
         return None
 
+    def table(self, subset: Subset, total: int) -> tuple["Engine", Subset] | None:
+        """The same hypotheses in the same order, in a `Table`, if one is quick to make."""
+        return None
+
 
 def row_from_bits(
     params: Sequence[Variable], places: Sequence[tuple[Variable, int]], bits: Sequence[int]

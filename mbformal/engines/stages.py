@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from mbformal import limits
 from mbformal.circuit.order import Order, orders
+from mbformal.engines import ENGINES as ENGINES
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd.diagram import SMALL, Diagram
 from mbformal.engines.enumerate import Enumeration
@@ -17,7 +18,6 @@ from mbformal.engines.sharpsat import counter
 from mbformal.engines.sharpsat.clauses import SharpSat, is_large_cnf
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 
-ENGINES = ("auto", "bdd", "enumerate", "sharpsat")
 Trial = Callable[[Engine], Iterator[Subset]]
 """Repeats, in an engine, the steps that led to the trouble, and gives the set after each."""
 

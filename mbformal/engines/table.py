@@ -11,7 +11,7 @@ from oxidd.bcdd import BCDDFunction
 
 from mbformal import limits
 from mbformal.circuit.evaluate import bit_sets
-from mbformal.circuit.sorts import Row, Variable
+from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.protocol import CompiledSpace, Engine, Subset, row_from_bits
 
@@ -78,11 +78,11 @@ class Table(BooleanEngine):
     def _positions(self, subset: int) -> Iterator[int]:
         return (match.start() for match in re.finditer("1", f"{subset:b}"[::-1]))
 
-    def _packed(self) -> list[bytes]:
-        return [column.to_bytes(self.size // 8 + 1, "little") for column in self.columns]
+    def _packed(self, columns: list[int]) -> list[bytes]:
+        return [column.to_bytes(self.size // 8 + 1, "little") for column in columns]
 
     def rows(self, subset: Subset) -> Iterator[Row]:
-        packed = self._packed()
+        packed = self._packed(self.columns)
         for i in self._positions(subset):
             yield row_from_bits(
                 self.task.params, self.places, [column[i >> 3] >> (i & 7) & 1 for column in packed]
@@ -98,20 +98,41 @@ class Table(BooleanEngine):
             low, high = (low, middle) if size(subset & (1 << middle) - 1) > index else (middle, high)
         return row_from_bits(self.task.params, self.places, [column >> low & 1 for column in self.columns])
 
+    def table(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
+        return self, subset
+
+    def voters(self, subset: int, instance: Instance) -> dict[int, int]:
+        """For each label that some of the rows give, those rows."""
+        value = self.prediction(instance)
+        bits = [value, 0] if self.boolean else self.evaluator.words.bits(value)
+        groups = {0: subset}
+        for position, bit in enumerate(bits):
+            if bit:
+                worth = (-1 if position == len(bits) - 1 else 1) << position
+                for label, rows in list(groups.items()):
+                    if ones := rows & bit:
+                        groups[label + worth], groups[label] = ones, rows ^ ones
+                        if ones == rows:
+                            del groups[label]
+        return groups
+
     def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
-        """A table of just the rows that are left, once most are gone."""
-        if self.size < 4096 or not 2 <= total <= self.size // 32:
+        smaller = self.squeezed(subset, [])
+        return smaller and (smaller[0], smaller[0].start())
+
+    def squeezed(self, subset: int, more: list[int]) -> tuple["Table", list[int]] | None:
+        """Once most rows are gone: a table of just those that are left, and `more` columns cut down to it."""
+        if self.size < 4096 or not 2 <= (total := subset.bit_count()) <= self.size // 32:
             return None
         # For each row that stays: take the byte that holds its bit, mask it, and read it as a digit.
         positions = list(self._positions(subset))
         pick = itemgetter(*(i >> 3 for i in positions))
         masks = int.from_bytes(bytes(1 << (i & 7) for i in positions), "little")
         columns = []
-        for column in self._packed():
+        for column in self._packed([*more, *self.columns]):
             masked = int.from_bytes(bytes(pick(column)), "little") & masks
             columns.append(int(masked.to_bytes(total, "big").translate(_DIGITS), 2))
-        table = Table(self.task, self.places, total, columns)
-        return table, table.start()
+        return Table(self.task, self.places, total, columns[len(more) :]), columns[: len(more)]
 
 
 def table_of(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from operator import itemgetter
+from operator import getitem, itemgetter
 from typing import Any
 
 import z3
@@ -15,6 +15,15 @@ from mbformal.engines.enumerate import holds, plugged
 from mbformal.engines.facts import Example
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.space.spec import SpaceSpec
+
+_SMALL = {size: {code: code for code in range(size)} for size in (2, 4, 8, 16, 32, 64, 128, 256)}
+
+
+def _codes(variable: Variable) -> dict[Any, int]:
+    """The code of each value as it is usually written, for an input with few. Else it is empty."""
+    if variable.kind == "enum":
+        return {value: code for code, value in enumerate(variable.values)}
+    return _SMALL.get(variable.size or 0, {}) if variable.kind in ("bool", "bv") else {}
 
 
 class Codec:
@@ -29,6 +38,8 @@ class Codec:
         )
         self._encoders = [variable.encode for variable in inputs]
         self._boolean = all(variable.kind == "bool" for variable in inputs)
+        tables = list(map(_codes, inputs)) if not self._boolean else []
+        self._tables = tables if all(tables) else []
         self.inside: Callable[[Instance], Any] | None = None
         self._last: Instance | None = None  # the last one found inside the domain
         self._bits: tuple[Any, Instance] = (None, ())
@@ -40,11 +51,13 @@ class Codec:
             self.inside = Evaluator(bit_sets(1), lambda variable: []).function(domain.root)
 
     def _values(self, x: Any) -> Sequence[Any]:
-        if isinstance(x, tuple) and set(self.names) <= set(getattr(x, "_fields", ())) and self.names:
+        if type(x) is dict:
+            pass
+        elif isinstance(x, tuple) and set(self.names) <= set(getattr(x, "_fields", ())) and self.names:
             x = x._asdict()  # type: ignore[attr-defined]
         elif fields := getattr(getattr(x, "dtype", None), "names", None):  # a NumPy record
             x = {name: x[name] for name in fields}
-        if hasattr(x, "keys") and not self._unnamed(x):
+        if type(x) is dict or (hasattr(x, "keys") and not self._unnamed(x)):
             try:
                 return self._pick(x)
             except (KeyError, IndexError):
@@ -102,7 +115,7 @@ class Codec:
             instance: Instance | None = (self._encoders[0](x),)
         else:
             values = x if kind in (list, tuple) and len(x) == len(self.names) else self._values(x)
-            instance = self._plain_bits(values) if self._boolean else None
+            instance = self._plain_bits(values) if self._boolean else self._usual(values)
         if instance is None:
             instance = tuple([encode(value) for encode, value in zip(self._encoders, values, strict=True)])
         if self.inside is not None and instance != self._last:
@@ -110,6 +123,15 @@ class Codec:
                 raise InvalidInput(f"the instance {self._culprits(instance)} is outside the domain")
             self._last = instance
         return instance
+
+    def _usual(self, values: Sequence[Any]) -> Instance | None:
+        """The codes, all at once, if each input has few values and each is written as usual."""
+        if not self._tables:
+            return None
+        try:
+            return tuple(map(getitem, self._tables, values))
+        except (KeyError, TypeError):
+            return None
 
     def _plain_bits(self, values: Sequence[Any]) -> Instance | None:
         """The values, checked all at once, if each is 0, 1 or a `bool`."""

@@ -26,7 +26,7 @@ class Core:
     budget: a public call encodes its arguments once, and then goes through `spec.run` once.
     """
 
-    __slots__ = ("codec", "face", "record", "spec", "survivors")
+    __slots__ = ("__weakref__", "codec", "face", "record", "spec", "survivors")
 
     def __init__(
         self,

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from typing import Any
 
+from mbformal import limits
 from mbformal.circuit.sorts import Instance
 from mbformal.engines.facts import Errors, Example, facts_of
 from mbformal.engines.survivors import Survivors, shifted
+from mbformal.engines.tally import Tally
 from mbformal.space.core import Core
 from mbformal.space.record import Record
 
@@ -25,30 +27,36 @@ class Layers:
         start: Core,
         most: int | None,
         examples: tuple[Example, ...] = (),
-        sets: Sequence[Survivors] = (),
+        held: Sequence[Survivors] | Tally = (),
         record: Record | None = None,
     ) -> None:
         self.start, self.most, self.examples, self.record = start, most, examples, record or start.record
-        self._sets = sets or (start.survivors, start.survivors)  # those of the layers, then their union
+        self._held = held or (start.survivors, start.survivors)  # a tally, or the layers and then their union
 
     def _core(self, survivors: Survivors, fact: Errors | None) -> Core:
         if survivors is self.start.survivors and self.record is self.start.record:
             return self.start
-        record = self.record if fact is None else Record((fact, self.record.history))
+        record = self.record if fact is None else Record((fact, self.record.history), self.record.implied)
         return Core(self.start.spec, self.start.codec, record, survivors)
 
     @cached_property
     def within(self) -> Core:
+        held = self._held
         if self.most is None or not self.examples:
             return self._core(self.start.survivors, None)
-        return self._core(self._sets[-1], Errors(self.examples, 0, self.most))
+        fact = Errors(self.examples, 0, self.most)
+        return self._core(
+            self._told(fact, (held.table, held.alive)) if isinstance(held, Tally) else held[-1], fact
+        )
 
     @cached_property
     def cores(self) -> tuple[Core, ...]:
-        layers = enumerate(self._sets[:-1])
-        filled = [
-            self._core(one, Errors(self.examples, j, j) if self.examples else None) for j, one in layers
-        ]
+        held, examples = self._held, self.examples
+        filled = []
+        for j in range(1 + (len(examples) if self.most is None else min(len(examples), self.most))):
+            fact = Errors(examples, j, j)
+            one = self._told(fact, (held.table, held.layer(j))) if isinstance(held, Tally) else held[j]
+            filled.append(self._core(one, fact if examples else None))
         nobody = Errors((), 1, 1)
         missing = 0 if self.most is None else self.most + 1 - len(filled)  # j errors need j examples
         return (*filled, *[self._core(self._told(nobody), nobody)] * missing)
@@ -57,15 +65,28 @@ class Layers:
         return Survivors(self.start.spec.stages, (fact, self.start.survivors.history), held)
 
     def given(self, example: Example) -> "Layers":
-        start, most = self.start, self.most
-        held = shifted(self._sets[:-1], example, most)
+        start, most, held = self.start, self.most, self._held
+        moved = held.given(example, most) if isinstance(held, Tally) else self._shifted(held, example)
+        if moved is not held:
+            return Layers(start, most, (*self.examples, example), moved, self.record)
+        record = self.record.with_implied(example, start.spec, self.within.formula)
+        return self if record is self.record else Layers(start, most, self.examples, held, record)
+
+    def _shifted(self, sets: Sequence[Survivors], example: Example) -> Sequence[Survivors] | Tally:
+        """The very same object if no hypothesis errs on the example."""
+        most, examples = self.most, (*self.examples, example)
+        held = shifted(sets[:-1], example, most)
         if held is None:
-            record = self.record.with_implied(example, start.spec, self.within.formula)
-            return self if record is self.record else Layers(start, most, self.examples, self._sets, record)
-        examples = (*self.examples, example)
-        sets = [self._told(Errors(examples, j, j), one) for j, one in enumerate(held[:-1])]
-        union = start.survivors if most is None else self._told(Errors(examples, 0, most), held[-1])
-        return Layers(start, most, examples, [*sets, union], self.record)
+            return sets
+        layers = [self._told(Errors(examples, j, j), one) for j, one in enumerate(held[:-1])]
+        union = self.start.survivors if most is None else self._told(Errors(examples, 0, most), held[-1])
+        tally = Tally.of(union, len(layers))
+        if tally is None:
+            return [*layers, union]
+        for earlier in examples:
+            limits.check()
+            tally = tally.given(earlier, most)
+        return tally
 
     def heard(self, implied: bool) -> list[Example]:
         """`examples`, and with `implied` the others after them."""
@@ -73,15 +94,30 @@ class Layers:
         return [*self.examples, *(fact for fact in later if isinstance(fact, Example))]
 
     def count(self) -> int:
-        return self._sets[-1].count()
+        return self._held.alive.bit_count() if isinstance(self._held, Tally) else self._held[-1].count()
 
     def votes(self, instance: Instance, weight: Callable[[int], int]) -> Counter[int]:
         """The votes, where the weight of a hypothesis with j errors is multiplied by `weight(j)`."""
+        held = self._held
+        polls: Iterable[tuple[int, dict[int, int]]] = (
+            held.polls(instance)
+            if isinstance(held, Tally)
+            else enumerate(layer.votes(instance, settle=False) for layer in held[:-1])
+        )
         totals: Counter[int] = Counter()
-        for errors, survivors in enumerate(self._sets[:-1]):
-            for code, count in sorted(survivors.votes(instance, settle=False).items()):
-                totals[code] += weight(errors) * count
+        for errors, votes in polls:
+            factor = weight(errors) if votes else 0
+            for code, count in sorted(votes.items()):
+                totals[code] += factor * count
         return totals
+
+    def majority(self, instance: Instance, weight: Callable[[int], int], tie: int | None = None) -> int:
+        """`start.heaviest(votes(instance, weight), tie)`, for a weight that never rises after a fall.
+
+        If `weight` is a method, its values are remembered: for these layers they must never change.
+        """
+        leader = self._held.leader(instance, weight) if isinstance(self._held, Tally) else None
+        return self.start.heaviest(self.votes(instance, weight), tie) if leader is None else leader
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Layers":
         return self

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from weakref import WeakMethod
 
 import z3
 
@@ -25,7 +26,7 @@ class Record:
 
     def __init__(self, history: History = None, implied: int = 0, seen: set[Fact] | None = None) -> None:
         self.history, self.implied, self._seen = history, implied, seen
-        self._solver: z3.Solver | None = None
+        self._solver: tuple[Callable[[], object], z3.Solver] | None = None
 
     def with_fact(self, fact: Fact, implied: bool = False) -> "Record":
         seen, self._seen = self._seen, None
@@ -34,7 +35,7 @@ class Record:
         return Record((fact, self.history), self.implied + implied, seen)
 
     def with_implied(self, example: Example, spec: SpaceSpec, formula: Callable[[], z3.BoolRef]) -> "Record":
-        """With an example of which an engine says that it follows from `formula()`.
+        """With an example of which an engine says that it follows from `formula()`, which is a method.
 
         It is left out only if it is here already, or if such examples have filled their share of the
         memory and Z3 proves the engine right.
@@ -45,10 +46,12 @@ class Record:
             return self
         size = self.implied * (_BYTES_PER_EXAMPLE + _BYTES_PER_VALUE * len(example.instance))
         if size * _SHARE_OF_MEMORY > spec.max_memory:
-            self._solver = self._solver or solver_for(formula())
+            # Layers share a record with their start, so the solver is kept only for one caller.
+            if self._solver is None or self._solver[0]() != formula:
+                self._solver = WeakMethod(formula), solver_for(formula())
             with suppress(LimitExceeded):
                 denial = z3.Not(fact_formula(spec, example))
-                if not limits.within(_SECONDS, spec.max_memory, _admits, self._solver, denial):
+                if not limits.within(_SECONDS, spec.max_memory, _admits, self._solver[1], denial):
                     return self
             limits.check()
         return self.with_fact(example, implied=True)

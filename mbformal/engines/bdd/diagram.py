@@ -111,8 +111,7 @@ class Diagram(BooleanEngine):
         self.abandoned: list[threading.Thread] = []
         self.shortcut = MajorityPolicy(manager, task.max_memory)
         self.quick = self.small and len(order) <= _SHALLOW
-        boolean = task.label is not None and task.label.kind == "bool"
-        self.has_shortcut = boolean and (bool(task.prior) or not self.small)
+        self.has_shortcut = self.boolean and (bool(task.prior) or not self.small)
         self.weighted = None
         if task.prior:
             function = self.evaluator.function
@@ -209,8 +208,12 @@ class Diagram(BooleanEngine):
         if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14) or not Table.suits(self.task, total):
             return None
         # Making the table costs a step for each node and column; the rounds so far must outweigh that.
-        nodes = subset.node_count()
-        if nodes > _MOST_TO_LIST or rounds * made < nodes * len(self.levels) + 30 * self.task.size:
+        if rounds * made < subset.node_count() * len(self.levels) + 30 * self.task.size:
+            return None
+        return self.table(subset, total)
+
+    def table(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
+        if not Table.suits(self.task, total) or subset.node_count() > _MOST_TO_LIST:
             return None
         table = table_of(self.task, subset, self.levels, self.places)
         return table, table.start()
