@@ -9,7 +9,7 @@ from math import prod
 import z3
 
 from mbformal.circuit.cnf import FALSE, TRUE, Gates
-from mbformal.circuit.nodes import conjuncts
+from mbformal.circuit.nodes import Node, conjuncts
 from mbformal.circuit.solver import models, satisfiable
 from mbformal.circuit.sorts import Row, Variable
 from mbformal.engines.boolean import BooleanEngine
@@ -32,8 +32,13 @@ class SharpSat(BooleanEngine):
 
     def __init__(self, task: CompiledSpace) -> None:
         self.places = [(v, position) for v in task.params for position in reversed(range(v.width))]
-        # Each factor of a prior has a spare word, which may take as many values as the factor says.
-        self.spare = [(max(factor.yes, factor.no) - 1).bit_length() for factor in task.prior]
+        # Each factor of a prior has a spare word, which may take as many values as the factor says. A
+        # counter that takes weights needs only a variable for the condition, unless that is one already.
+        self.weighs = counter.takes_weights()
+        self.spare = [
+            int(not _is_literal(f.circuit.root)) if self.weighs else (max(f.yes, f.no) - 1).bit_length()
+            for f in task.prior
+        ]
         self.shown = len(self.places) + sum(self.spare)
         hidden = [(v, position) for v in task.projected() for position in range(v.width)]
         self.gates = Gates(self.shown + len(hidden), task.max_memory)
@@ -42,7 +47,7 @@ class SharpSat(BooleanEngine):
             bits[variable][position] = self.gates.variable(index)
         super().__init__(task, self.gates.algebra, bits)
         self.where: int | None = None
-        self.counts: dict[int, int] = {}
+        self.counts: dict[tuple[int, bool], int] = {}
 
     def start(self) -> Subset:
         if self.where is None:
@@ -80,19 +85,26 @@ class SharpSat(BooleanEngine):
         return self._models(subset) >> self.shown - len(self.places)
 
     def weight(self, subset: Subset) -> int:
-        return self._models(self.meet(subset, self._scales))
+        return self._models(self.meet(subset, self._scales[0]), self.weighs)
 
     @cached_property
-    def _scales(self) -> int:
-        """That each spare word is below its factor's `yes` or `no`, as the condition has it."""
+    def _scales(self) -> tuple[int, counter.Weights]:
+        """That each spare word is as its condition has it, and the weights for a counter that takes them."""
         gates, le, scales = self.gates, self.evaluator.words.le, TRUE
+        weights: dict[int, tuple[int, int]] = {}
         variables = map(gates.variable, range(len(self.places), self.shown))
         for factor, condition, width in zip(self.task.prior, self.conditions(), self.spare, strict=True):
-            word = self.evaluator.words.plus([*islice(variables, width), FALSE], 0)
-            scales = gates.and_(
-                scales, gates.ite(condition, le(word, factor.yes - 1), le(word, factor.no - 1))
-            )
-        return scales
+            if self.weighs:
+                bit = next(variables) if width else condition
+                scale = gates.and_(gates.or_(-condition, bit), gates.or_(condition, -bit))
+                yes, no = (factor.yes, factor.no) if bit > 0 else (factor.no, factor.yes)
+                true, false = weights.get(abs(bit) - 1, (1, 1))
+                weights[abs(bit) - 1] = true * yes, false * no
+            else:
+                word = self.evaluator.words.plus([*islice(variables, width), FALSE], 0)
+                scale = gates.ite(condition, le(word, factor.yes - 1), le(word, factor.no - 1))
+            scales = gates.and_(scales, scale)
+        return scales, weights
 
     def lightest(self, subset: Subset) -> int:
         """Decide one condition after another, always where the weight can still be least."""
@@ -119,35 +131,24 @@ class SharpSat(BooleanEngine):
             )
         return row_from_bits(self.task.params, self.places, bits)
 
-    def _models(self, subset: int) -> int:
+    def _models(self, subset: int, weighted: bool = False) -> int:
         """The assignments to the parameters and the spare words."""
-        if subset not in self.counts:
+        if (subset, weighted) not in self.counts:
             if len(self.counts) > _REMEMBERED:
                 self.counts.clear()
-            self.counts[subset] = self._counted(subset)
-        return self.counts[subset]
+            self.counts[subset, weighted] = self._counted(subset, weighted)
+        return self.counts[subset, weighted]
 
-    def _counted(self, subset: int) -> int:
+    def _counted(self, subset: int, weighted: bool) -> int:
         clauses = self._clauses(subset)[1]
         if [] in clauses:
             return 0
-        # The counter gets only variables that occur, and never an empty projection, which d4 ignores.
-        used = sorted({abs(literal) for clause in clauses for literal in clause})
-        shown = sum(number <= self.shown for number in used)
-        free = self.shown - shown
-        if not shown:
-            return satisfiable(self._solver(clauses)) << free
-        number = {old: new for new, old in enumerate(used, 1)}
-        clauses = [[number[x] if x > 0 else -number[-x] for x in clause] for clause in clauses]
-        # A gate follows from its arguments, so without hidden constants nothing needs projecting.
-        if not any(self.shown < old <= self.gates.variables for old in used):
-            shown = len(used)
-        return (
-            counter.count_models(
-                counter.installed(shown < len(used))[0], len(used), clauses, range(1, shown + 1)
-            )
-            << free
-        )
+        weights = self._scales[1] if weighted else {}
+        if all(abs(literal) > self.shown for clause in clauses for literal in clause):
+            total = prod(map(sum, weights.values())) << self.shown - len(weights)
+            return total * satisfiable(self._solver(clauses))
+        shown, hidden = range(1, self.shown + 1), range(self.shown + 1, self.gates.variables + 1)
+        return counter.count(clauses, shown, hidden, weights)
 
     def _bit_rows(self, subset: int) -> Iterator[list[int]]:
         terms = [z3.Bool(f"v{index + 1}") for index in range(len(self.places))]
@@ -177,8 +178,12 @@ class SharpSat(BooleanEngine):
 
 def is_large_cnf(task: CompiledSpace) -> bool:
     """Whether `where` looks like a large constraint file, on which search beats a diagram."""
-    if len(task.params) + len(task.hidden) < 200:
+    if len(task.params) + len(task.hidden) < counter.LARGE:
         return False
     parts = conjuncts(task.where.root)[0]
     literals = [arg for part in parts for arg in (part.args if part.op == "or" else [part])]
-    return len(parts) >= 200 and all((x.args[0] if x.op == "not" else x).op == "var" for x in literals)
+    return len(parts) >= counter.LARGE and all(map(_is_literal, literals))
+
+
+def _is_literal(node: Node) -> bool:
+    return (node.args[0] if node.op == "not" else node).op == "var"
