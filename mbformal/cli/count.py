@@ -1,14 +1,16 @@
-"""`mbformal count`: the exact number of models of a constraint file."""
+"""`mbformal count`: the exact number of models of a constraint file, or their weight."""
 
 import argparse
+from fractions import Fraction
 
 from mbformal.cli.options import add_limits, memory
 from mbformal.cli.output import remark
 from mbformal.cli.progress import Progress
 from mbformal.errors import decimal_string
-from mbformal.formats.constraints import read_space
+from mbformal.files.text import name_of, read_text
+from mbformal.formats.dimacs import is_dimacs, parse_dimacs
+from mbformal.formats.direct import count_directly
 from mbformal.limits import within
-from mbformal.space.space import Space
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,13 +21,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    def counted() -> tuple[Space, int]:
-        space = read_space(args.file, engine=args.engine or "auto", max_memory=memory(args))
-        progress.text = "counting"
-        return space, space.count()
-
     with Progress("reading") as progress:
-        space, count = within(args.timeout, memory(args), counted)
-    print(decimal_string(count))
-    remark(f"engine: {space.engine}")
+        total, engine = within(args.timeout, memory(args), _total, args, progress)
+    below = "" if total.denominator == 1 else f"/{decimal_string(total.denominator)}"
+    print(decimal_string(total.numerator) + below)
+    remark(f"engine: {engine}")
     return 0
+
+
+def _total(args: argparse.Namespace, progress: Progress) -> tuple[Fraction, str]:
+    text, source, engine = read_text(args.file), name_of(args.file), args.engine or "auto"
+    cnf = parse_dimacs(text, source) if is_dimacs(text, source) else None
+    if cnf is not None:
+        progress.text = "counting"
+        if (count := count_directly(cnf, engine)) is not None:
+            return count, "sharpsat"
+
+    from mbformal.formats.constraints import clause_space, parse_space  # only now is Z3 needed
+
+    options = {"engine": engine, "max_memory": memory(args)}
+    space = parse_space(text, source, **options) if cnf is None else clause_space(cnf, source, **options)
+    progress.text = "counting"
+    return space.weight(), space.engine

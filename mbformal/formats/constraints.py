@@ -1,6 +1,5 @@
 """A space from a file of constraints."""
 
-import re
 from typing import Any
 
 import z3
@@ -9,7 +8,7 @@ from mbformal.circuit.solver import disjunction
 from mbformal.classes.builder import negation
 from mbformal.errors import InvalidInput
 from mbformal.files.text import Path, name_of, read_text
-from mbformal.formats.dimacs import Dimacs, parse_dimacs
+from mbformal.formats.dimacs import Dimacs, is_dimacs, parse_dimacs
 from mbformal.formats.smtlib import parse_smtlib
 from mbformal.limits import DEFAULT_MEMORY, check, within
 from mbformal.space.space import Space
@@ -21,7 +20,8 @@ def read_space(
     """The space that a DIMACS or SMT-LIB file states. Its content tells which; it may be compressed.
 
     The parameters are the file's variables, or those of its projection. In SMT-LIB, a function
-    defined as `rule` is the rule, and its arguments are the inputs. The keywords are `Space`'s.
+    defined as `rule` is the rule, and its arguments are the inputs. In DIMACS, weights are the prior,
+    and a literal of weight 0 is ruled out. The keywords are `Space`'s.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -36,12 +36,17 @@ def read_space(
 
 def parse_space(text: str, source: str, **options: Any) -> Space:
     """The space that DIMACS or SMT-LIB text states. Messages call it `source`."""
-    if not text.strip():
-        raise InvalidInput(f"{source} is empty")
-    if re.match(r"\s*(\(|;|#\|)", text):
-        arguments = vars(parse_smtlib(text, source))
-    else:
-        arguments = _arguments(parse_dimacs(text, source))
+    if is_dimacs(text, source):
+        return clause_space(parse_dimacs(text, source), source, **options)
+    return _space(vars(parse_smtlib(text, source)), source, options)
+
+
+def clause_space(cnf: Dimacs, source: str, **options: Any) -> Space:
+    """The space of a DIMACS file that has been read."""
+    return _space(_arguments(cnf), source, options)
+
+
+def _space(arguments: dict[str, Any], source: str, options: dict[str, Any]) -> Space:
     try:
         return Space(**arguments, **options)
     except InvalidInput as error:
@@ -52,16 +57,23 @@ def _arguments(cnf: Dimacs) -> dict[str, Any]:
     sort = z3.BoolSort()
     variables = {number: z3.Const(name, sort) for number, name in enumerate(cnf.names, 1)}
     literals = dict(variables)
+    weights = cnf.weights or {}
     clauses = []
-    for clause in cnf.clauses:
+    for clause in [*cnf.clauses, *((-literal,) for literal, weight in weights.items() if not weight)]:
         check()
         for literal in clause:
             if literal not in literals:
                 literals[literal] = negation(variables[-literal])
         clauses.append(disjunction([literals[literal] for literal in clause]))
+    prior = [
+        (variables[literal] if literal > 0 else negation(variables[-literal]), weight)
+        for literal, weight in weights.items()
+        if weight
+    ]
     counted = variables if cnf.shown is None else set(cnf.shown)
     return {
         "params": [term for number, term in variables.items() if number in counted],
         "hidden": [term for number, term in variables.items() if number not in counted],
         "where": clauses,
+        "prior": prior or None,
     }

@@ -3,11 +3,14 @@
 import io
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
 from mbformal.files.text import Path, name_of, read_text
 from mbformal.formats.feature_models import refuse_feature_model
+from mbformal.formats.weights import WEIGHT_LINE, Weights
 from mbformal.limits import MAX_BITS, check
 
 _LITERAL = re.compile(r"[-+]?[0-9]{1,30}")
@@ -23,10 +26,10 @@ _DOUBTFUL = re.compile(
     r"[\s:=]*+-?[0-9][-+.,/e\s0-9]*|c\s+t\s+[a-z]+mc\b.*|c\s*ind\s.*|c\s+w(eights)?\s+[-+.0-9].*",
     re.IGNORECASE,
 )
-_PROJECTED_TYPE = re.compile(r"c\s+t\s+pmc\b", re.IGNORECASE)
+_TYPE = re.compile(r"c\s+t\s+(mc|pmc|wmc|pwmc|wpmc)\b", re.IGNORECASE)
 # Each of these states another problem than counting the models of the clauses.
 _OTHER_PROBLEMS = {
-    "weights": r"c\s*p\s+weight\b|c\s+t\s+(p?wmc|wpmc)\b|w\s|p\s+p?wp?cnf\b"
+    "weights that are not written 'c p weight 1 0.3 0'": r"w\s|p\s+p?wp?cnf\b"
     r"|c\s+weights\s+[-+.0-9][-+./e\s0-9]*$|c\s+w\s+-?[0-9]+\s+([-+0-9]*[./][-+e0-9]+|[-+./e0-9]+\s+0)(\s+0)?$",
     "XOR lines": r"x[-+\s0-9]",
     "quantifiers": r"[aer]\s+[0-9]|c\s+max(\s+[0-9]+)+\s+0$",
@@ -38,11 +41,22 @@ _OTHER_PROBLEM = re.compile("|".join(f"(?:{text})" for text in _OTHER_PROBLEMS.v
 
 @dataclass(frozen=True)
 class Dimacs:
-    """Variable v is called `names[v - 1]`, and no two names are equal. `shown` is the projection, if any."""
+    """Variable v is called `names[v - 1]`, and no two names are equal. `shown` is the projection, if any.
+
+    In a weighted file, `weights` gives both literals of some counted variables; all others weigh 1.
+    """
 
     names: tuple[str, ...]
     clauses: tuple[tuple[int, ...], ...]
     shown: tuple[int, ...] | None
+    weights: Mapping[int, Fraction] | None = None
+
+
+def is_dimacs(text: str, source: str) -> bool:
+    """Whether a constraint file is meant as DIMACS, and not as SMT-LIB."""
+    if not text.strip():
+        raise InvalidInput(f"{source} is empty")
+    return not re.match(r"\s*(\(|;|#\|)", text)
 
 
 def read_dimacs(path: Path) -> Dimacs:
@@ -72,7 +86,8 @@ class _Reader:
         self.header: tuple[int, int] | None = None
         self.names: dict[int, str] = {}
         self.projections: dict[str, dict[int, int]] = {}  # spelling -> variable -> its line
-        self.promises_projection = False
+        self.type = ""  # as a `c t` line states it
+        self.weights = Weights(source)
         self.doubtful = ""
         self.clauses: list[tuple[int, ...]] = []
         self.open: list[int] = []
@@ -84,6 +99,8 @@ class _Reader:
     def read(self, line: str) -> None:
         if line[0] in "-+0123456789":
             self.read_clauses(line)
+        elif match := WEIGHT_LINE.match(line):
+            self.weights.read(line[match.end() :], self.number)
         elif _OTHER_PROBLEM.match(line):
             kind = next(kind for kind, text in _OTHER_PROBLEMS.items() if re.match(text, line, re.IGNORECASE))
             raise self.error(f"{kind} would change the count, and are not supported: {short_repr(line)}")
@@ -93,8 +110,8 @@ class _Reader:
         elif line[0] in "cC":
             if match := _NAME.fullmatch(line):
                 self.names[int(match[1])] = match[2]
-            elif _PROJECTED_TYPE.match(line):
-                self.promises_projection = True
+            elif match := _TYPE.match(line):
+                self.type = match[1].lower()
             elif _DOUBTFUL.fullmatch(line):
                 self.doubtful = self.doubtful or f"{short_repr(line)} on line {self.number}"
         elif line[0] in "pP":
@@ -172,14 +189,15 @@ class _Reader:
         if self.doubtful:
             self.warn(
                 f"{self.doubtful} is read as a comment; a projection is written 'c p show 1 2 0', "
-                "and weights are not supported"
+                "and a weight 'c p weight 1 0.3 0'"
             )
-        return Dimacs(self.distinct_names(variables), tuple(self.clauses), self.projection(variables))
+        names, shown = self.distinct_names(variables), self.projection(variables)
+        return Dimacs(names, tuple(self.clauses), shown, self.weights.result(variables, shown, self.type))
 
     def projection(self, variables: int) -> tuple[int, ...] | None:
         if not self.projections:
-            if self.promises_projection:
-                self.warn("'c t pmc' without a 'c p show' line; counting over all variables")
+            if "p" in self.type:
+                self.warn(f"'c t {self.type}' without a 'c p show' line; counting over all variables")
             return None
         first, *others = self.projections.values()
         if any(other.keys() != first.keys() for other in others):

@@ -100,9 +100,6 @@ def test_harmless_faults_warn(text, warning, count):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("c p weight 1 0.3 0", "weights"),
-        ("c t wmc", "weights"),
-        ("c t pwmc", "weights"),
         ("w 1 0.5", "weights"),
         ("c weights 0.1 0.9", "weights"),
         ("x1 2 0", "XOR"),
