@@ -81,6 +81,16 @@ def test_a_long_distinct_is_counted(engine):
     assert mb.Space(p, where=z3.Distinct(p * 40), engine=engine).count() == 0
 
 
+def test_what_stalls_z3_is_kept_from_it():
+    words = [z3.BitVec(f"v{i}", 12) for i in range(4000)]
+    with pytest.raises(mb.LimitExceeded, match="1,000 arguments"):
+        mb.Space(words, where=z3.Distinct(words), engine="enumerate").count()
+    with pytest.raises(mb.LimitExceeded, match="10,000 factors"):
+        count(
+            "(declare-const b (_ BitVec 4))" + iterated("b", "(bvmul k k)", "(= k #x1)"), engine="enumerate"
+        )
+
+
 def test_many_wide_terms_are_charged():
     w = z3.BitVec("w", 90_000)
     with pytest.raises(mb.LimitExceeded, match=r"max_memory=268435456 .* as a circuit"):
