@@ -28,7 +28,7 @@ def assertions(
     context = z3.Context()
     sorts, tests, meant = {}, [], []
     for name, values in enums.items():
-        sort, members = enum_sort(name, values)
+        sort, members = enum_sort(name or "unnamed", values)  # Z3 cannot translate a sort without a name
         # Translation matches datatypes by name, so these terms get the main context's sort.
         twin, twins = z3.EnumSort(sort.name(), [MARK + value for value in values], context)
         sorts[MARK + name] = twin

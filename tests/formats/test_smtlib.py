@@ -255,6 +255,7 @@ def test_no_name_collides_with_one_of_z3(name, tmp_path, monkeypatch):
         ("(declare-const mod Int)(assert (and (<= 0 mod 9) (= (mod mod 5) 1)))", 2),
         ("(declare-const Int Int)(assert (<= 0 Int 9))(assert (let ((Int (+ Int 1))) (< Int 4)))", 3),
         ("(declare-const extract (_ BitVec 3))(assert (= ((_ extract 0 0) extract) #b1))", 4),
+        ("(declare-datatype || ((||) (b) (c)))(declare-const k ||)(assert (distinct k ||))", 2),
         ("(declare-const |1| Int)(assert (<= 0 |1| 1))", 2),
         ("(declare-const a Bool)(declare-const b Bool)(assert (exists ((a Bool)) (and a b)))", 2),
         ("(declare-datatype Op ((and) (or)))(declare-const o Op)(assert (or (= o or) (and false)))", 1),
