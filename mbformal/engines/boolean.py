@@ -10,15 +10,8 @@ from mbformal.circuit.nodes import Node, conjuncts, variables, walk
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.circuit.words import Algebra, Bit
 from mbformal.engines.facts import Constraint, Example
+from mbformal.engines.plurality import Part, by_label
 from mbformal.engines.protocol import CompiledSpace, Engine, Subset
-from mbformal.errors import LimitExceeded
-
-
-def too_many_labels() -> LimitExceeded:
-    return LimitExceeded(
-        f"the hypotheses give more than {limits.MAX_LABELS:,} different labels, which is the limit; "
-        "narrow the rule's values"
-    )
 
 
 class BooleanEngine(Engine):
@@ -126,21 +119,21 @@ class BooleanEngine(Engine):
         if self.boolean:
             ones = self.share(subset, total, value)[1]
             return {0: total - ones, 1: ones} if 0 < ones < total else {int(ones > 0): total}
-        bits = self.evaluator.words.bits(value)
-        found: dict[int, int] = {}
-        stack = [(subset, total, 0, len(bits))]  # hypotheses that agree on the bits from the last number up
-        while stack:
-            self.tidy()
-            part, size, label, known = stack.pop()
-            if not known:
-                found[label] = size
-                if len(found) > limits.MAX_LABELS:
-                    raise too_many_labels()
-                continue
-            bit, worth = bits[known - 1], (-1 if known == len(bits) else 1) << known - 1
-            ones, count = self.share(part, size, bit)
-            if count:
-                stack.append((ones, count, label + worth, known - 1))
-            if count < size:
-                stack.append((self.without(part, bit) if count else part, size - count, label, known - 1))
-        return found
+        return by_label((subset, total), self.evaluator.words.bits(value), self._split, None)
+
+    def _split(self, part: Part, bit: Bit) -> tuple[Part, Part]:
+        self.tidy()
+        subset, size = part
+        ones, count = self.share(subset, size, bit)
+        return (self.without(subset, bit) if 0 < count < size else subset, size - count), (ones, count)
+
+    def plurality(self, subset: Subset, total: int, instance: Instance, tie: int | None) -> dict[int, int]:
+        bits = self.evaluator.words.bits(self.prediction(instance))
+        votes = by_label((subset, total), bits, self._split, lambda: self.ceiling(subset, total, bits))
+        if tie is not None and tie not in votes:
+            votes[tie] = self.share(subset, total, self.agreeing(Example(instance, tie)))[1]
+        return votes
+
+    def ceiling(self, subset: Subset, total: int, bits: Sequence[Bit]) -> int:
+        """No value of the word has more votes than this."""
+        return total

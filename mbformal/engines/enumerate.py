@@ -11,8 +11,8 @@ import z3
 from mbformal import limits
 from mbformal.circuit.solver import conjunction, models, satisfiable, solver_for, substituted
 from mbformal.circuit.sorts import Code, Instance, Row, Variable
-from mbformal.engines.boolean import too_many_labels
 from mbformal.engines.facts import Constraint, Example
+from mbformal.engines.plurality import too_many_labels
 from mbformal.engines.protocol import CompiledSpace, Engine
 from mbformal.errors import InvalidInput, LimitExceeded
 
@@ -154,11 +154,14 @@ class Enumeration(Engine):
         return len(self._listed(subset))
 
     def votes(self, subset: _Models, total: int, instance: Instance) -> dict[int, int]:
+        if len(found := self.plurality(subset, total, instance, None)) > limits.MAX_LABELS:
+            raise too_many_labels()
+        return found
+
+    def plurality(self, subset: _Models, total: int, instance: Instance, tie: int | None) -> dict[int, int]:
         found: dict[int, int] = {}
         for row, label in self._labels(subset, instance).items():
             found[label] = found.get(label, 0) + self._weight(row)
-        if len(found) > limits.MAX_LABELS:
-            raise too_many_labels()
         return found
 
     def rows(self, subset: _Models) -> Iterator[Row]:

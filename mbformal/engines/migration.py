@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from mbformal import limits
 from mbformal.circuit.sorts import Instance
+from mbformal.engines import TO_COMMITTEE
 from mbformal.engines.facts import Constraint, Example, Fact, History, facts_of
 from mbformal.engines.protocol import Engine, Outgrown, Subset
 from mbformal.engines.stages import Stages
+from mbformal.errors import LimitExceeded
 
 T = TypeVar("T")
 
@@ -25,22 +27,49 @@ class Holder:
 
 
 def run(
-    group: Sequence[Holder], work: Callable[..., T], *args: Any, on: Instance | None = None, stay: bool = True
+    group: Sequence[Holder],
+    work: Callable[..., T],
+    *args: Any,
+    on: Instance | None = None,
+    stay: bool = True,
+    learning: bool = False,
 ) -> T:
     """`work(engine, *sets, *args)`, in the first engine that can do it. `on` is the instance that it reads.
 
     Unless they are to `stay` there, sets that had a diagram keep it when the work ends up in clauses.
+    A limit that is met on an instance, or else while `learning`, points to the learner that never counts.
     """
     held, failed, subsets = group[0].held, -1, []
-    if held is not None and held[0].pid == os.getpid():
-        for holder in group:
-            if holder.held is not None and holder.held[0] is held[0]:
-                subsets.append(holder.held[1])
-        if len(subsets) == len(group):
-            try:
-                return held[0].guarded(work, *subsets, *args)
-            except Outgrown:
-                failed = held[0].stage
+    try:
+        if held is not None and held[0].pid == os.getpid():
+            for holder in group:
+                if holder.held is not None and holder.held[0] is held[0]:
+                    subsets.append(holder.held[1])
+            if len(subsets) == len(group):
+                try:
+                    return held[0].guarded(work, *subsets, *args)
+                except Outgrown:
+                    failed = held[0].stage
+        return _moved(group, work, args, failed, on, stay)
+    except LimitExceeded as error:
+        if learning or on is not None:
+            point_to_committee(error)
+        raise
+
+
+def point_to_committee(error: LimitExceeded) -> None:
+    error.args = (str(error).removesuffix(TO_COMMITTEE) + TO_COMMITTEE,)
+
+
+def _moved(
+    group: Sequence[Holder],
+    work: Callable[..., T],
+    args: Sequence[Any],
+    failed: int,
+    on: Instance | None,
+    stay: bool,
+) -> T:
+    """As `run`, in the stages after the one that `failed`."""
 
     def trial(engine: Engine) -> Iterator[Subset]:
         yield (subset := engine.start())

@@ -106,6 +106,10 @@ class Engine:
         """Each label that some of the hypotheses give, and its part of their `total` weight."""
         raise NotImplementedError
 
+    def plurality(self, subset: Subset, total: int, instance: Instance, tie: int | None) -> dict[int, int]:
+        """Some of the votes: at least those for the lowest of the heaviest labels, and any for `tie`."""
+        return self.votes(subset, total, instance)
+
     def rows(self, subset: Subset) -> Iterator[Row]:
         """Each hypothesis once, lazily."""
         return (self.row(subset, index) for index in range(self.count(subset)))

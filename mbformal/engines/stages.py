@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
+from math import inf
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -43,6 +44,7 @@ class Stages:
             raise InvalidInput(f'engine="sharpsat" needs a model counter; {counter.INSTALL}')
         self.task, self.wanted = task, wanted
         self.name = wanted if wanted != "auto" else "enumerate" if unsupported else "bdd"
+        self.many_labels = task.label is not None and (task.label.size or inf) > limits.MAX_LABELS
         self.taken: dict[int, Order] = {}  # by the first large diagram, and by the second
         self._opening: Engine | None = None
         # Weak, so that a costly engine's memory goes with its last space.

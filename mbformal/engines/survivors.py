@@ -29,21 +29,28 @@ class Survivors(Holder):
         self.stages, self.history, self.held, self._asked = stages, history, held, asked
         self._weight, self._count = weight, None if stages.task.prior else weight
         self._votes: tuple[Instance | None, dict[int, int]] = (None, {})
-        self._leaders: tuple[Instance | None, list[int]] = (None, [])
+        self._leaders: tuple[Instance | None, int | None, list[int]] = (None, None, [])
 
     @property
     def known_count(self) -> int | None:
         return self._count
 
+    @property
+    def _learning(self) -> bool:
+        return self.history is not None and self.stages.task.rule is not None
+
     def count(self) -> int:
         if self._count is None:
-            self._count = run((self,), lambda engine, subset: engine.count(subset))
+            self._count = run((self,), lambda engine, subset: engine.count(subset), learning=self._learning)
         return self._count
 
     def weight(self) -> int:
         """As the engines weigh: in whole numbers, and without a prior each hypothesis as 1."""
         if self._weight is None:
-            self._weight = run((self,), lambda e, s: e.weight(s)) if self.stages.task.prior else self.count()
+            prior = self.stages.task.prior
+            self._weight = (
+                run((self,), lambda e, s: e.weight(s), learning=self._learning) if prior else self.count()
+            )
         return self._weight
 
     def lightest(self) -> int:
@@ -55,30 +62,35 @@ class Survivors(Holder):
     def votes(self, instance: Instance, settle: bool = True) -> dict[int, int]:
         """The labels that have votes; not to be changed. Layers do not `settle`: they share an engine."""
         if self._votes[0] != instance:
-            self._votes = (instance, self._ask(instance, False, settle))
+            self._votes = (instance, self._ask(instance, "votes", settle))
         return self._votes[1]
 
-    def leaders(self, instance: Instance) -> list[int]:
-        """The labels with the most votes."""
-        if self._leaders[0] != instance:
-            early = self.held is not None and self.held[0].has_shortcut and self._votes[0] != instance
-            votes = (early and self._ask(instance, True, True)) or self.votes(instance)
+    def leaders(self, instance: Instance, tie: int | None) -> list[int]:
+        """Labels with the most votes: at least the lowest and `tie`, and for a Boolean rule all."""
+        if self._leaders[0] != instance or self._leaders[1] != tie:
+            if self._votes[0] == instance:
+                votes = self._votes[1]
+            elif self.stages.many_labels:
+                votes = self._ask(instance, "plurality", True, tie)
+            else:
+                early = self.held is not None and self.held[0].has_shortcut
+                votes = (early and self._ask(instance, "leader", True)) or self.votes(instance)
             leaders, most = [], max(votes.values(), default=0)
             for label, count in votes.items():
                 if count == most:
                     leaders.append(label)
-            self._leaders = (instance, leaders)
-        return self._leaders[1]
+            self._leaders = (instance, tie, leaders)
+        return self._leaders[2]
 
-    def _ask(self, instance: Instance, early: bool, settle: bool) -> dict[int, int]:
-        """The votes; if `early`, only a sure leader's, or none. Now and then it finds a faster engine."""
+    def _ask(self, instance: Instance, what: str, settle: bool, tie: int | None = None) -> dict[int, int]:
+        """Votes, by the engine's method named `what`. Now and then it finds a faster engine."""
         count = self._count or self.count()
         if not count:
             return {}
-        total = None if early else self._weight or self.weight()
+        total = 0 if what == "leader" else self._weight or self.weight()
         self._asked = asked = self._asked + settle
         review = asked if settle and (asked <= 32 or asked & 31 == 0) else 0
-        votes, faster = run((self,), _polled, count, total, instance, review, on=instance)
+        votes, faster = run((self,), _polled, what, count, total, instance, tie, review, on=instance)
         self.held = faster or self.held
         return votes
 
@@ -106,12 +118,21 @@ class Survivors(Holder):
 
 
 def _polled(
-    engine: Engine, subset: Subset, count: int, total: int | None, instance: Instance, review: int
+    engine: Engine,
+    subset: Subset,
+    what: str,
+    count: int,
+    total: int,
+    instance: Instance,
+    tie: int | None,
+    review: int,
 ) -> tuple[dict[int, int], Held | None]:
-    if total is None:
+    if what == "votes":
+        votes = engine.votes(subset, total, instance)
+    elif what == "leader":
         votes = {} if (leader := engine.leader(subset, instance)) is None else {leader: 1}
     else:
-        votes = engine.votes(subset, total, instance)
+        votes = engine.plurality(subset, total, instance, tie)
     return votes, engine.faster_engine(subset, count, review) if review and votes else None
 
 

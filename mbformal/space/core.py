@@ -85,7 +85,7 @@ class Core:
         return self.survivors.votes(instance)
 
     def majority(self, instance: Instance, tie: int | None = None) -> int:
-        leaders = self.survivors.leaders(instance)
+        leaders = self.survivors.leaders(instance, tie)
         return leaders[0] if len(leaders) == 1 else self.heaviest(dict.fromkeys(leaders, 1), tie)
 
     def heaviest(self, votes: dict[int, int], tie: int | None = None) -> int:

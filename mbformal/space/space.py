@@ -11,7 +11,8 @@ import z3
 from mbformal import limits
 from mbformal.circuit.solver import conjunction
 from mbformal.engines.facts import Constraint
-from mbformal.errors import InvalidInput, counted, short_repr
+from mbformal.engines.migration import point_to_committee
+from mbformal.errors import InvalidInput, LimitExceeded, counted, short_repr
 from mbformal.limits import DEFAULT_MEMORY
 from mbformal.space.core import Core
 from mbformal.space.distinct import distinct
@@ -212,6 +213,11 @@ def hypotheses_of(space: object) -> Core:
     """The core of a space that must have a rule and a hypothesis."""
     core = core_of(space)
     _ = core.label
-    if not core.spec.run(core.count):
+    try:
+        count = core.spec.run(core.count)
+    except LimitExceeded as error:
+        point_to_committee(error)
+        raise
+    if not count:
         raise InvalidInput("the space is empty: no hypothesis satisfies its constraints")
     return core

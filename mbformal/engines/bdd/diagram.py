@@ -182,6 +182,22 @@ class Diagram(BooleanEngine):
     def leader(self, subset: Subset, instance: Instance) -> int | None:
         return (self.weighted or self.shortcut).leader(subset, self.prediction(instance))
 
+    def ceiling(self, subset: Subset, total: int, bits: Sequence[BCDDFunction]) -> int:
+        """A label fixes some parameter bits, given the others, so its voters differ in those others.
+
+        One is fixed if a bit of the label always flips with it, and no earlier such bit depends on it.
+        """
+        if self.task.prior:
+            return total
+        free, fixed = [self.manager.var(level) for level in reversed(self.levels)], []
+        for bit in bits:
+            limits.check()
+            changes = [bit.unique(variable) for variable in free]
+            if self.algebra.true in changes:
+                fixed.append(free[changes.index(self.algebra.true)])
+                free = [v for v, change in zip(free, changes, strict=True) if not change.satisfiable()]
+        return min(total, self.count(_exists(subset, fixed)) >> len(fixed))
+
     def weight(self, subset: Subset) -> int:
         assert self.weighted
         return self.weighted.weight(subset)
