@@ -13,6 +13,7 @@ from mbformal.circuit.order import Order, orders
 from mbformal.engines import ENGINES as ENGINES
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd.diagram import SMALL, Diagram
+from mbformal.engines.bdd.managers import should_share
 from mbformal.engines.enumerate import Enumeration
 from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset
 from mbformal.engines.sharpsat import counter
@@ -125,6 +126,10 @@ STAGES = (
     Stage(lambda s: s.name == "enumerate", lambda s, _: Enumeration(s.task)),
     Stage(lambda s: s.name == "sharpsat", lambda s, _: SharpSat(s.task)),
     Stage(lambda s: Affine.suits(s.task), lambda s, _: Affine(s.task, s.order)),
+    Stage(
+        lambda s: should_share(len(s.order), s.task.max_memory),
+        lambda s, _: Diagram(s.task, s.order, SMALL, shared=True),
+    ),
     Stage(lambda s: True, lambda s, _: Diagram(s.task, s.order, SMALL)),
     Stage(lambda s: s.task.rule is not None or not s.has_clauses(), lambda s, t: s.large(t, 0), costly=True),
     Stage(lambda s: bool(s.taken), lambda s, t: s.large(t, 1), costly=True),

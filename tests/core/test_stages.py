@@ -16,6 +16,7 @@ from mbformal.engines import stages as choose
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd import diagram as bdd
 from mbformal.engines.bdd import majority_policy as shortcut
+from mbformal.engines.bdd import managers
 from mbformal.engines.bdd.early_majority import EarlyMajority
 from mbformal.engines.protocol import Outgrown
 from mbformal.engines.sharpsat import clauses as sharpsat
@@ -38,6 +39,12 @@ def assert_drawn_uniformly(space):
     """A draw is `row(i)` for a uniform i, so each hypothesis must be the row of exactly one i."""
     total = space.count()
     assert sorted(core_of(space).survivors.row(i) for i in range(total)) == sorted(h._row for h in space)
+
+
+@pytest.fixture(autouse=True)
+def own_managers(monkeypatch):
+    """However many spaces earlier tests have left alive."""
+    monkeypatch.setattr(managers, "_CROWD", 10**6)
 
 
 def tabulate_at_once(patch):
@@ -254,3 +261,28 @@ def test_an_example_still_guards_a_division_when_the_facts_are_reordered(engine)
     assert rows(space.restrict(a / b == 1).restrict(even)) == [(2, 2)]
     assert rows(space.restrict([a / b == 1, even])) == [(2, 2)]
     assert mb.why(space.restrict(a / b <= 1), 1) == [({"x": 1}, True)]
+
+
+def test_spaces_that_share_a_manager(monkeypatch):
+    monkeypatch.setattr(managers, "_CROWD", 0)
+    monkeypatch.setattr(Affine, "suits", lambda task: False)
+    drawn = [Case(seed, kind) for seed in range(6) for kind in ("bool", "int")]
+    spaces = [case.space("bdd") for case in drawn]
+    assert [space.count() for space in spaces] == [len(case.hypotheses) for case in drawn]
+    assert len({id(stage(space).home) for space in spaces}) <= 2
+    wide = mb.classes.conjunctions(70, prior="occam")  # it adds levels under the others
+    assert wide.given([True] * 70, True).count() == 2**70 and stage(wide).shared
+    for case, space in zip(drawn, spaces, strict=True):
+        assert_drawn_uniformly(space)
+        assert_right(case, space)
+
+
+def test_a_space_that_fills_a_shared_manager_moves_out_alone(monkeypatch):
+    monkeypatch.setattr(managers, "_CROWD", 0)
+    monkeypatch.setattr(managers, "_open", {})
+    monkeypatch.setattr(managers, "SHARED_NODES", 2**10)
+    neighbour, (a, b) = mb.classes.thresholds(1000), z3.BitVecs("a b", 9)
+    assert neighbour.count() == 1001
+    large = mb.Space([a, b], where=a * b == 1)
+    assert large.count() == 256 and not stage(large).shared
+    assert neighbour.votes(700) == {False: 300, True: 701} and stage(neighbour).shared

@@ -83,7 +83,8 @@ def test_without_a_counter_the_error_says_how_to_get_one(monkeypatch):
 
 
 def test_auto_turns_to_search_when_the_diagram_outgrows_its_budget(monkeypatch):
-    monkeypatch.setattr("mbformal.engines.bdd.diagram._BYTES_PER_NODE", 2**31 // 300)
+    monkeypatch.setattr("mbformal.engines.bdd.diagram.BYTES_PER_NODE", 2**31 // 300)
+    monkeypatch.setattr("mbformal.engines.bdd.managers._CROWD", 10**6)
     a, b = z3.BitVecs("a b", 8)
     space = mb.Space([a, b], where=a * b == 1)
     assert (space.count(), space.engine) == (128, "sharpsat")

@@ -1,14 +1,12 @@
 """Survivors as a binary decision diagram, in OxiDD."""
 
 import operator
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import Any, TypeVar
 
-from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.bcdd import BCDDFunction
 from oxidd.util import DDMemoryError
 
 from mbformal import limits
@@ -17,17 +15,15 @@ from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra
 from mbformal.engines.bdd.background import on_thread, wait_for
 from mbformal.engines.bdd.majority_policy import MajorityPolicy
+from mbformal.engines.bdd.managers import BYTES_PER_NODE, Home, shared_home
 from mbformal.engines.bdd.weighted import Weighted, with_flags
 from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.facts import Example
 from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset, row_from_bits
 from mbformal.engines.table import Table, table_of
-from mbformal.errors import LimitExceeded
 
 T = TypeVar("T")
 
-# A node with its slot in the unique table, its share of the cache, and its entry while being counted.
-_BYTES_PER_NODE = 100
 # A manager this small fills up in a moment, which bounds how long one operation takes.
 SMALL = 2**17
 _NODES_PER_LEVEL = 64
@@ -38,32 +34,6 @@ _STACK_PER_LEVEL = 1024
 _LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
 
 
-def _manager(nodes: int) -> BCDDManager:
-    # An operation that outgrows the cache repeats its work, up to a thousand times over.
-    cache = min(1 << (nodes // (2 if nodes <= 2**20 else 4)).bit_length() - 1, 2**24)
-    if sys.platform != "win32":
-        import resource
-
-        # OxiDD aborts if it cannot reserve its nodes and its thread's stack.
-        allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if allowed != resource.RLIM_INFINITY:
-            stack = int(os.environ.setdefault("OXIDD_STACK_SIZE", str(2**24)))
-            _reserve(nodes * _BYTES_PER_NODE + stack + 2**28, allowed)
-    return BCDDManager(nodes, cache, 1)
-
-
-def _reserve(size: int, allowed: int) -> None:
-    import mmap
-
-    try:
-        mmap.mmap(-1, size).close()
-    except OSError:
-        raise LimitExceeded(
-            f"a diagram needs {size >> 20} MiB of address space, and ulimit -v allows {allowed >> 20} MiB "
-            "in all; raise that, or lower max_memory"
-        ) from None
-
-
 def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
     if not bits:
         return body
@@ -71,21 +41,27 @@ def _exists(body: BCDDFunction, bits: Sequence[BCDDFunction]) -> BCDDFunction:
 
 
 class Diagram(BooleanEngine):
-    """One manager with one variable order. With only `small` many nodes, it gives way early."""
+    """One manager with one variable order. With only `small` many nodes, it gives way early.
+
+    A `shared` manager also holds other spaces, and what they take counts as this diagram's.
+    """
 
     name = "bdd"
     meet = staticmethod(operator.and_)  # type: ignore[assignment]
 
-    def __init__(self, task: CompiledSpace, order: Order, small: int | None) -> None:
+    def __init__(self, task: CompiledSpace, order: Order, small: int | None, shared: bool = False) -> None:
         order = with_flags(order, task.prior) if task.prior else order
         self.order, self.small = order, small is not None
-        self.capacity = min(task.max_memory // _BYTES_PER_NODE, 2**30)
+        self.capacity = min(task.max_memory // BYTES_PER_NODE, 2**30)
         if small is not None:
             self.capacity = min(self.capacity, max(small, _NODES_PER_LEVEL * len(order)))
         if self.capacity < 2 * len(order) + 16:
             raise Outgrown
-        self.manager = manager = _manager(self.capacity)
-        manager.add_vars(len(order))
+        self.shared, self.home = shared, shared_home() if shared else Home(self.capacity)
+        self.manager = manager = self.home.manager
+        self.capacity = self.home.nodes
+        if len(order) > manager.num_vars():
+            manager.add_vars(len(order) - manager.num_vars())
         bits: dict[Variable, list[BCDDFunction]] = {v: [] for v in (*task.params, *task.projected())}
         levels: dict[Variable, int] = {}
         for level in reversed(range(len(order))):
@@ -109,7 +85,7 @@ class Diagram(BooleanEngine):
         self.live = self.freed = 0
         self.collect_at = self._slack()
         self.abandoned: list[threading.Thread] = []
-        self.shortcut = MajorityPolicy(manager, task.max_memory)
+        self.shortcut = MajorityPolicy(manager, len(order), task.max_memory)
         self.quick = self.small and len(order) <= _SHALLOW
         self.has_shortcut = self.boolean and (bool(task.prior) or not self.small)
         self.weighted = None
@@ -221,6 +197,7 @@ class Diagram(BooleanEngine):
     def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         # A node made in each round costs about as much as some thousand cells of a table.
         made = (self.freed + self.manager.approx_num_inner_nodes()) // max(self.evaluated, 1)
+        made = subset.node_count() if self.shared else made
         if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14) or not Table.suits(self.task, total):
             return None
         # Making the table costs a step for each node and column; the rounds so far must outweigh that.

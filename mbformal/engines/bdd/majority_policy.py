@@ -14,15 +14,15 @@ _LEAST_PER_LEVEL = 128
 class MajorityPolicy:
     """Follows the set whose majorities are being asked for. Weighing it costs about three counts."""
 
-    def __init__(self, manager: BCDDManager, max_memory: int) -> None:
-        self.manager = manager
-        self.room = max_memory // 4 // (_BYTES_PER_WEIGHT + manager.num_vars() // 8)
-        self.least = max(_LEAST_NODES, _LEAST_PER_LEVEL * manager.num_vars())
+    def __init__(self, manager: BCDDManager, levels: int, max_memory: int) -> None:
+        self.manager, self.levels = manager, levels
+        self.room = max_memory // 4 // (_BYTES_PER_WEIGHT + levels // 8)
+        self.least = max(_LEAST_NODES, _LEAST_PER_LEVEL * levels)
         self.forget()
 
     def forget(self) -> None:
         """Let go of every node."""
-        self.weights = NodeCounts(self.manager)
+        self.weights = NodeCounts(self.manager, self.levels)
         self.rounds = 0
         self.follow(None)
 
@@ -43,7 +43,7 @@ class MajorityPolicy:
             wanted = self.least <= self.nodes <= self.room
             # The last set's weights save half the work, but keep its nodes alive.
             if not wanted or len(self.weights) + self.nodes // 2 > min(self.room, 4 * self.nodes):
-                self.weights = NodeCounts(self.manager)
+                self.weights = NodeCounts(self.manager, self.levels)
             poll = self._poll = EarlyMajority(alive, self.weights) if wanted else None
         return poll
 

@@ -12,10 +12,10 @@ class _TooDeep(Exception):
 
 
 class NodeCounts(dict[BCDDFunction, int]):
-    """For each node met so far, its models over all variables. The nodes stay alive while they are here."""
+    """For each node met so far, its models over `levels`. The nodes stay alive while they are here."""
 
-    def __init__(self, manager: BCDDManager) -> None:
-        self.levels = manager.num_vars()
+    def __init__(self, manager: BCDDManager, levels: int = 0) -> None:
+        self.levels = levels
         self.true, self.false = manager.true(), manager.false()
         super().__init__({self.false: 0, self.true: 1 << self.levels})
 
