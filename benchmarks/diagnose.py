@@ -1,140 +1,255 @@
-"""How many runs `mbformal diagnose` needs for planted faults.
+"""How many runs `diagnose` needs for planted faults, beside delta debugging (picire) on the same faults.
 
-    python benchmarks/diagnose.py                 # beside delta debugging, on 1,000 free options
-    python benchmarks/diagnose.py MODEL.dimacs    # beside log2 of the candidates, on a feature model
+    python benchmarks/diagnose.py                        # the lines that need no file, and 200 flaky faults
+    python benchmarks/diagnose.py MODEL.dimacs...        # also three culprits in each feature model
+    python benchmarks/diagnose.py MODEL.dimacs --release PYTHON   # also thinking time, beside another version
 
-Every run counts, the first and the confirmations too. A wrong rule or an invalid configuration
-stops the benchmark.
+Every run counts, the first and the confirmations too. An invalid configuration stops the benchmark.
 """
 
 import argparse
-import math
+import json
 import random
 import statistics
+import subprocess
+import sys
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 import z3
 
-from mbformal.diagnosis.model import Options
-from mbformal.diagnosis.runner import Outcome
-from mbformal.diagnosis.runs import Run, Trial, Verdict
-from mbformal.diagnosis.search import Diagnosis
+import mbformal as mb
 from mbformal.formats.dimacs import read_dimacs
+
+
+class Line(NamedTuple):
+    name: str
+    options: int
+    sizes: tuple  # of each cause
+    rates: tuple = (1, 0)  # of failure, with a cause and without
+    arguments: dict = {}  # noqa: RUF012
+
+
+FLAKY = {"flaky": True}
+LINES = [
+    Line("One culprit of 200", 200, (1,)),
+    Line("Three of 1,000", 1000, (3,)),
+    Line("Eight of 1,000", 1000, (8,)),
+    Line("Two causes of one, of 40", 40, (1, 1)),
+    Line("The same, --all", 40, (1, 1), arguments={"all_causes": True}),
+    Line("Two causes of two, of 40", 40, (2, 2)),
+    Line("The same, --all", 40, (2, 2), arguments={"all_causes": True}),
+    Line("Two of 40, failing 70%", 40, (2,), (0.7, 0), FLAKY),
+    Line("And 5% without them", 40, (2,), (0.7, 0.05), FLAKY),
+    Line("Two of 40, --jobs 8", 40, (2,), arguments={"jobs": 8}),
+]
 
 
 class Model:
     """Options under clauses, with checks that use none of the code under test."""
 
-    def __init__(self, names, clauses=()):
+    def __init__(self, names, clauses):
         self.names, self.clauses = tuple(names), tuple(clauses)
-        self.variables = z3.BoolVector("v", len(self.names))
+        self.variables = dict(zip(self.names, z3.Bools(list(self.names)), strict=True))
+        self.where = [z3.Or([self.literal(names[abs(n) - 1], n > 0) for n in clause]) for clause in clauses]
         self.solver = z3.Solver()
-        self.solver.add([z3.Or([self.literal(abs(n) - 1, n > 0) for n in clause]) for clause in self.clauses])
+        self.solver.add(self.where)
 
-    def literal(self, option, value):
-        return self.variables[option] if value else z3.Not(self.variables[option])
+    def literal(self, name, value):
+        return self.variables[name] if value else z3.Not(self.variables[name])
 
     def plant(self, seed, size):
-        """A random valid configuration, and `size` of its settings of which none implies another."""
+        """A random valid configuration, and `size` of its settings of which none follows from the others."""
         chance = random.Random(seed)
         values = {}
         self.solver.push()
-        for option in chance.sample(range(len(self.names)), len(self.names)):
+        for name in chance.sample(self.names, len(self.names)):
             wish = chance.random() < 0.5
-            possible = not self.clauses or self.solver.check(self.literal(option, wish)) == z3.sat
-            values[option] = wish == possible
-            self.solver.add(self.literal(option, values[option]))
+            values[name] = wish == (self.solver.check(self.literal(name, wish)) == z3.sat)
+            self.solver.add(self.literal(name, values[name]))
         self.solver.pop()
-        options = Options(self.names, tuple(values[i] for i in range(len(self.names))), self.clauses)
         while True:
-            cause = set(chance.sample(range(len(self.names)), size))
-            if not any(self.implies(options, cause - {option}, {option}) for option in cause):
-                return options, cause
+            cause = {name: values[name] for name in chance.sample(self.names, size)}
+            parts = [({o: v for o, v in cause.items() if o != name}, {name: cause[name]}) for name in cause]
+            if not any(self.implies(*pair) for pair in parts):
+                return {name: values[name] for name in self.names}, cause
 
-    def implies(self, options, some, others):
-        held = [self.literal(option, options.failing[option]) for option in some]
-        return all(
-            self.solver.check(*held, self.literal(o, not options.failing[o])) == z3.unsat for o in others
-        )
+    def implies(self, some, others):
+        held = [self.literal(*setting) for setting in some.items()]
+        return all(self.solver.check(*held, self.literal(o, not v)) == z3.unsat for o, v in others.items())
 
-    def equivalent(self, options, one, other):
-        return self.implies(options, one, other) and self.implies(options, other, one)
+    def equivalent(self, one, other):
+        return self.implies(one, other) and self.implies(other, one)
 
     def is_valid(self, configuration):
         values = [configuration[name] for name in self.names]
         return all(any(values[abs(n) - 1] == (n > 0) for n in clause) for clause in self.clauses)
 
-
-def simulate(model, options, test, max_size, lies=0, rounds=0):
-    """Diagnose with `test`, which maps the set of changed options to an outcome or to whether it fails."""
-    diagnosis = Diagnosis(options, max_size, lies, rounds)
-    while isinstance(step := diagnosis.step(), Trial):
-        assert model.is_valid(options.configuration(step.changed))
-        outcome = test(step.changed)
-        diagnosis.record(Run(step, {True: Outcome.FAIL, False: Outcome.PASS}.get(outcome, outcome)))
-    return diagnosis, step
+    def space(self):
+        return mb.Space(list(self.variables.values()), where=self.where)
 
 
-def find(model, options, cause, max_size):
-    """The runs, and the processor seconds, that it takes to find the cause."""
+def planted(line, seed):
+    """The causes, and a test of a list of items."""
+    chance = random.Random(seed)
+    culprits = iter(chance.sample(range(line.options), sum(line.sizes)))
+    causes = [sorted(next(culprits) for _ in range(size)) for size in line.sizes]
+
+    def fails(items):
+        present = any(map(set(items).issuperset, causes))
+        return chance.random() < line.rates[not present]
+
+    return causes, fails
+
+
+def ours(line, seed):
+    """The result, whether it is right, and the processor seconds that it took."""
+    causes, fails = planted(line, seed)
     start = time.process_time()
-    diagnosis, ending = simulate(model, options, cause.isdisjoint, max_size)
-    seconds = time.process_time() - start
-    assert ending.verdict is Verdict.CONFIRMED
-    assert all(model.equivalent(options, cause, rule) for rule in ending.rules)
-    return len(diagnosis.runs), seconds
+    result = mb.diagnose(fails, range(line.options), seed=seed, **line.arguments)
+    wanted = len(causes) if line.arguments.get("all_causes") else 1
+    right = len(result.causes) == wanted and all(cause in causes for cause in result.causes)
+    return result, right, time.process_time() - start
 
 
-def delta_debugging(count, cause):
-    """The different configurations that picire runs, with its default settings."""
+def delta_debugging(count, fails):
+    """What picire finds with its default settings, and how many different configurations it runs."""
     import picire
 
-    tried = set()
+    outcomes = {}
 
     def test(kept, _):
-        tried.add(frozenset(kept))
-        return picire.Outcome.FAIL if cause <= set(kept) else picire.Outcome.PASS
+        key = frozenset(kept)
+        if key not in outcomes:
+            # picire stops if the whole does not fail, so it is spared that chance.
+            outcomes[key] = len(key) == count or fails(kept)
+        return picire.Outcome.FAIL if outcomes[key] else picire.Outcome.PASS
 
-    assert set(picire.DD(test)(list(range(count)))) == cause
-    return len(tried)
-
-
-def bits(count, max_size):
-    return math.log2(sum(math.comb(count, size) for size in range(max_size + 1)))
+    return sorted(picire.DD(test)(list(range(count)))), len(outcomes)
 
 
-def beside_delta_debugging(seeds):
-    model = Model(f"option{i}" for i in range(1000))
-    print("culprits  bits  median runs  picire  ratio  seconds a run")
-    for size in (3, 5):
-        faults = [model.plant(seed, size) for seed in range(seeds)]
-        runs, seconds = zip(*(find(model, options, cause, size) for options, cause in faults), strict=True)
-        ours = statistics.median(runs)
-        theirs = statistics.median(delta_debugging(1000, cause) for _, cause in faults)
-        each = sum(seconds) / sum(runs)
-        print(f"{size:8}  {bits(1000, size):4.1f}  {ours:11}  {theirs:6}  {ours / theirs:5.2f}  {each:13.2f}")
+def row(name, results, peers):
+    runs = [result.runs for result, _, _ in results]
+    print(
+        f"{name:28}{sum(right for _, right, _ in results):6}{statistics.median(runs):8}{max(runs):6}"
+        f"{statistics.median(result.rounds for result, _, _ in results):8}"
+        f"{sum(seconds for _, _, seconds in results) / sum(runs):10.3f}"
+        f"{sum(right for right, _ in peers):14}{statistics.median(runs for _, runs in peers):8}",
+        flush=True,
+    )
 
 
-def on_feature_models(paths, seeds):
-    print("options  bits  culprits  mean runs  most  seconds a run  model")
-    for path in paths:
-        dimacs = read_dimacs(path)
-        model = Model(dimacs.names, dimacs.clauses)
-        for label, sizes in (("1 to 3", (1, 2, 3)), ("3", (3,))):
-            faults = [model.plant(seed, sizes[seed % len(sizes)]) for seed in range(seeds)]
-            runs, seconds = zip(*(find(model, *fault, 3) for fault in faults), strict=True)
-            print(
-                f"{len(model.names):7}  {bits(len(model.names), 3):4.1f}  {label:>8}  "
-                f"{statistics.mean(runs):9.2f}  {max(runs):4}  {sum(seconds) / sum(runs):13.2f}  {path}"
-            )
+def free_line(line, seeds):
+    peers = []
+    for seed in range(seeds):
+        causes, fails = planted(line, seed)
+        found, runs = delta_debugging(line.options, fails)
+        peers.append((found in causes, runs))
+    row(line.name, [ours(line, seed) for seed in range(seeds)], peers)
+
+
+def on_model(model, space, failing, cause):
+    """As `ours`. The test's own time is left out."""
+    testing = 0
+
+    def fails(configuration):
+        nonlocal testing
+        start = time.process_time()
+        assert model.is_valid(configuration)
+        testing += time.process_time() - start
+        return cause.items() <= configuration.items()
+
+    start = time.process_time()
+    result = mb.diagnose(fails, failing, options=space)
+    seconds = time.process_time() - start - testing
+    return result, bool(result.causes) and model.equivalent(result.causes[0], cause), seconds
+
+
+def peer_on_model(model, failing, cause):
+    """picire switches the options that it drops. An invalid configuration is a run that does not fail."""
+
+    def fails(kept):
+        kept = set(kept)
+        configuration = {name: failing[name] == (at in kept) for at, name in enumerate(model.names)}
+        return cause.items() <= configuration.items() and model.is_valid(configuration)
+
+    found, runs = delta_debugging(len(model.names), fails)
+    return model.equivalent({model.names[at]: failing[model.names[at]] for at in found}, cause), runs
+
+
+def model_line(path, seeds, peer):
+    dimacs = read_dimacs(path)
+    model = Model(dimacs.names, dimacs.clauses)
+    faults, space = [model.plant(seed, 3) for seed in range(seeds)], model.space()
+    peers = [peer_on_model(model, *fault) if peer else (False, 0) for fault in faults]
+    row(f"Three in {Path(path).stem}", [on_model(model, space, *fault) for fault in faults], peers)
+
+
+def flaky_faults(count):
+    """One to three culprits of 40, at several pairs of rates, with `flaky` and without."""
+    rates = [(0.9, 0), (0.7, 0), (0.7, 0.05), (0.5, 0), (0.9, 0.1)]
+    for arguments in (FLAKY, {}):
+        lines = [Line("", 40, (1 + seed % 3,), rates[seed % 5], arguments) for seed in range(count)]
+        results = [ours(line, 1000 + seed) for seed, line in enumerate(lines)]
+        confirmed = [right for result, right, _ in results if result.verdict == "confirmed"]
+        print(
+            f"{count} flaky faults, {'with' if arguments else 'without'} --flaky: "
+            f"{len(confirmed)} confirmed, {confirmed.count(False)} of them wrong; "
+            f"median {statistics.median(result.runs for result, _, _ in results)} runs"
+        )
+
+
+THINKING = """
+import contextlib, io, json, sys, tempfile, time
+from mbformal.cli import main
+seconds = runs = 0
+for failing, cause in json.load(sys.stdin):
+    with tempfile.NamedTemporaryFile("w") as file, contextlib.redirect_stdout(io.StringIO()) as out:
+        json.dump(failing, file), file.flush()
+        lines = [json.dumps({name: value})[1:-1] for name, value in cause.items()]
+        test = ["sh", "-c", 'for line; do grep -qF -- "$line" "$0" || exit 0; done; exit 1', "{}", *lines]
+        start = time.process_time()
+        main(["diagnose", "--options", sys.argv[1], "--failing", file.name, "--json", "--", *test])
+        seconds += time.process_time() - start
+    runs += json.loads(out.getvalue())["runs"]
+print(seconds / runs)
+"""
+
+
+def thinking(path, release, seeds):
+    """Processor seconds for each run of the command, reading the model included, in two versions."""
+    dimacs = read_dimacs(path)
+    model = Model(dimacs.names, dimacs.clauses)
+    faults = json.dumps([model.plant(seed, 3) for seed in range(seeds)])
+    # With -P, each Python imports its own installation, not the clone that we stand in.
+    commands = [[sys.executable, "-c", THINKING, path], [release, "-P", "-c", THINKING, path]]
+    now, then = (
+        float(subprocess.run(words, input=faults, capture_output=True, text=True, check=True).stdout)
+        for words in commands
+    )
+    print(
+        f"Thinking on {Path(path).stem}: {now:.3f} s a run, "
+        f"the other version {then:.3f} s, ratio {now / then:.2f}"
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", nargs="*", metavar="MODEL.dimacs")
     parser.add_argument("--seeds", type=int, default=20, help="planted faults for each line (default: 20)")
+    parser.add_argument("--flaky", type=int, default=200, metavar="N", help="flaky faults (default: 200)")
+    parser.add_argument("--only-models", action="store_true", help="only the models' lines, without picire")
+    parser.add_argument(
+        "--release", metavar="PYTHON", help="an interpreter that has another version installed"
+    )
     arguments = parser.parse_args()
-    if arguments.models:
-        on_feature_models(arguments.models, arguments.seeds)
-    else:
-        beside_delta_debugging(arguments.seeds)
+    print(" " * 28 + " right  median  most  rounds   s a run  picire right  median")
+    for line in [] if arguments.only_models else LINES:
+        free_line(line, arguments.seeds)
+    for path in arguments.models:
+        model_line(path, arguments.seeds, not arguments.only_models)
+    if arguments.flaky and not arguments.only_models:
+        flaky_faults(arguments.flaky)
+    for path in arguments.models if arguments.release else []:
+        thinking(path, arguments.release, min(arguments.seeds, 3))

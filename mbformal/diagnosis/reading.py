@@ -1,55 +1,124 @@
-"""What `mbformal diagnose` reads: the options, and one failing configuration."""
+"""The files that `mbformal diagnose` reads: options, and configurations."""
 
-import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from typing import Any
 
-import z3
-
-from mbformal.circuit.solver import satisfiable
-from mbformal.diagnosis.model import Options
+from mbformal.diagnosis.history import read_history
+from mbformal.diagnosis.model import BOOLEAN, Configuration, Constraints
+from mbformal.diagnosis.problem import Declared, Problem, Sources, declared_by, pose
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.files.text import Path, name_of, read_text
+from mbformal.formats.constraints import parse_space
 from mbformal.formats.dimacs import Dimacs, parse_dimacs
+from mbformal.formats.feature_models import refuse_feature_model
 
-_HEADER = re.compile(r"^\s*p\s+\w*cnf\b", re.IGNORECASE | re.MULTILINE)
-_CLAUSE = re.compile(r"^\s*(-?[0-9]+\s+)+0\s*$", re.MULTILINE)
+_DIMACS = re.compile(r"^[ \t]*(p[ \t]+\w*cnf\b|(-?[0-9]+[ \t]+)+0[ \t]*$)", re.IGNORECASE | re.MULTILINE)
+_SMTLIB = re.compile(r"^[ \t]*\([ \t]*declare-", re.MULTILINE)
+_JSON = re.compile(r'\s*(\{|\[\s*["\[\]{])')
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
+_INVISIBLE = " \t\n\xa0\x1a\ufeff\u200b"
 
 
-def read_options(options_path: Path, failing_path: Path) -> Options:
-    """Read DIMACS or a list of names, and a JSON object that gives each option a valid value."""
-    source, text = name_of(options_path), read_text(options_path)
-    failing_source, values = name_of(failing_path), _read_configuration(failing_path)
-    if _HEADER.search(text) or _CLAUSE.search(text):
-        dimacs = parse_dimacs(text, source)
-    else:
-        dimacs = Dimacs(_listed_names(text, source, values), (), None)
-    if not dimacs.names:
-        raise InvalidInput(f"{source} names no options")
-    values = _respelled(values, dimacs.names, failing_source, source)
-
-    helpers = [number for number in _helpers(dimacs) if dimacs.names[number - 1] not in values]
-    numbers = sorted(set(range(1, len(dimacs.names) + 1)).difference(helpers))
-    names = tuple(dimacs.names[number - 1] for number in numbers)
-    if not names:
-        raise InvalidInput(f"{source} has no option in its projection")
-    if missing := [name for name in names if name not in values]:
-        raise InvalidInput(
-            f"{failing_source} gives no value for {_some(missing)}; set each option true or false"
-        )
-    renumbered = {old: new for new, old in enumerate([*numbers, *helpers], 1)}
-    clauses = tuple(
-        tuple(renumbered[literal] if literal > 0 else -renumbered[-literal] for literal in clause)
-        for clause in dimacs.clauses
+def read_problem(
+    failing_path: Path,
+    options_path: Path | None = None,
+    passing_path: Path | None = None,
+    history_path: Path | None = None,
+) -> Problem:
+    """Read the files that are given, and check them against each other."""
+    sources = Sources(
+        name_of(failing_path), name_of(options_path or "--options"), name_of(passing_path or "")
     )
-    options = Options(names, tuple(values[name] for name in names), clauses)
-    if reason := _violation(options):
-        raise InvalidInput(f"{failing_source} is not a valid configuration: {source} {reason}")
-    return options
+    failing = _configuration(read_text(failing_path), sources.failing)
+    passing = None if passing_path is None else _configuration(read_text(passing_path), sources.passing)
+    declared = None
+    if options_path is not None:
+        declared = _options(read_text(options_path), sources.options, set(failing))
+        failing = _respelled(failing, declared, sources.failing)
+        passing = passing and _respelled(passing, declared, sources.passing)
+    problem = pose(failing, declared, passing, sources=sources)
+    if history_path is not None:
+        problem.history.extend(read_history(history_path, problem.options))
+    return problem
+
+
+def _configuration(text: str, source: str) -> Configuration:
+    """A JSON object, or items: a JSON list of them, or one to a line."""
+    if not _JSON.match(text):
+        return list(_lines(text, ()))
+    given = _json(text, source)
+    if isinstance(given, list) and not all(isinstance(item, str) for item in given):
+        raise InvalidInput(
+            f'{source} must hold one JSON object, like {{"OPTION": true}}, or a list of strings'
+        )
+    return given
+
+
+def _json(text: str, source: str) -> Any:
+    def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        made: dict[str, Any] = {}
+        for name, value in pairs:
+            if made.setdefault(name, value) is not value and _truth(made[name]) != _truth(value):
+                both = " and ".join(json.dumps(one) for one in (made[name], value))
+                raise InvalidInput(f"{source} sets {short_repr(name)} both {both}")
+        return made
+
+    try:
+        value = json.loads(text.strip(_INVISIBLE), object_pairs_hook=once)
+        # What cannot be written again, as NaN or half a surrogate pair, would stop the first run.
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except InvalidInput:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f'{source} is not JSON like {{"OPTION": true, "OTHER": false}}: {error}') from None
+    return value
+
+
+def _lines(text: str, known: Collection[str]) -> list[str]:
+    """One name to a line. A line that is `known` is taken as it is."""
+    names = []
+    for line in text.split("\n"):
+        name = line if line in known else line.strip(_INVISIBLE)
+        if name not in known and re.fullmatch(r'"([^"]|"")*"', name):
+            name = name[1:-1].replace('""', '"')
+        if name in known or name[:1] not in ("", "#"):
+            names.append(name)
+    return names
+
+
+def _options(text: str, source: str, configured: set[str]) -> Declared:
+    refuse_feature_model(text, source)
+    if _SMTLIB.search(text):
+        return declared_by(parse_space(text, source))
+    if _DIMACS.search(text):
+        return _of_dimacs(parse_dimacs(text, source), source, configured)
+    names = _lines(text, configured)
+    if _JSON.match(text) and names[0] not in configured:
+        listed = _json(text, source)
+        if isinstance(listed, dict):
+            return Declared(listed)
+        names = list(_configuration(text, source))
+    if not names:
+        raise InvalidInput(f"{source} names no options")
+    if len(names) == 1 and names[0] not in configured and configured <= set(re.split(r"[,;\s]+", names[0])):
+        raise InvalidInput(f"{source} has all its names on one line; write one name to a line")
+    return Declared(dict.fromkeys(names, BOOLEAN))
+
+
+def _of_dimacs(dimacs: Dimacs, source: str, configured: set[str]) -> Declared:
+    """The options are numbered first, and the helpers after them."""
+    helpers = [number for number in _helpers(dimacs) if dimacs.names[number - 1] not in configured]
+    numbers = sorted(set(range(1, len(dimacs.names) + 1)).difference(helpers))
+    if not numbers:
+        raise InvalidInput(
+            f"{source} has no option in its projection" if helpers else f"{source} names no options"
+        )
+    moved = {sign * old: sign * new for new, old in enumerate([*numbers, *helpers], 1) for sign in (1, -1)}
+    clauses = tuple(tuple(moved[literal] for literal in clause) for clause in dimacs.clauses)
+    return Declared({dimacs.names[number - 1]: BOOLEAN for number in numbers}, Constraints(clauses))
 
 
 def _helpers(dimacs: Dimacs) -> list[int]:
@@ -61,94 +130,24 @@ def _helpers(dimacs: Dimacs) -> list[int]:
     return nameless if len(nameless) < len(numbers) else []
 
 
-def _listed_names(text: str, source: str, configured: Iterable[str]) -> tuple[str, ...]:
-    """One name to a line, or a JSON list. A line that the configuration has as a key is taken as it is."""
-    known = set(configured)
-    try:
-        listed = json.loads(text)
-    except (ValueError, RecursionError):
-        listed = None
-    if isinstance(listed, list) and all(isinstance(name, str) and name for name in listed):
-        return tuple(dict.fromkeys(listed))
-    names = []
-    for line in text.split("\n"):
-        name = line if line in known else line.strip(" \t\xa0\x1a\ufeff\u200b")
-        if name not in known and len(name) > 1 and name[0] == name[-1] == '"':
-            name = name[1:-1].replace('""', '"')
-        if name in known or name[:1] not in ("", "#"):
-            names.append(name)
-    if len(names) == 1 and names[0] not in known and known and known <= set(re.split(r"[,;\s]+", names[0])):
-        raise InvalidInput(f"{source} has all its names on one line; write one name to a line")
-    return tuple(dict.fromkeys(names))
+def _truth(value: Any) -> Any:
+    """A value, or the Boolean that it spells."""
+    return _TRUTH.get(value.strip().lower(), value) if isinstance(value, str) else value
 
 
-def _read_configuration(path: Path) -> dict[str, bool]:
-    source, text = name_of(path), read_text(path)
-    try:
-        # A tuple of pairs keeps a key that stands twice, and tells an object from a list.
-        pairs = json.loads(text.rstrip("\x1a \n"), object_pairs_hook=tuple)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f'{source} is not JSON like {{"OPTION": true, "OTHER": false}}: {error}') from None
-    if not isinstance(pairs, tuple):
-        raise InvalidInput(f'{source} must hold one JSON object, like {{"OPTION": true, "OTHER": false}}')
-    values: dict[str, bool] = {}
-    for name, value in pairs:
-        if any("\ud800" <= letter <= "\udfff" for letter in name):
-            raise InvalidInput(f"{source}: the name {short_repr(name)} is not Unicode text")
-        truth = _truth(value)
-        if truth is None:
-            raise InvalidInput(f"{source}: {short_repr(name)} must be true or false, not {short_repr(value)}")
-        if values.setdefault(name, truth) != truth:
-            raise InvalidInput(f"{source} sets {short_repr(name)} both true and false")
-    return values
-
-
-def _truth(value: Any) -> bool | None:
-    if isinstance(value, str):
-        return _TRUTH.get(value.strip().lower())
-    return bool(value) if value in (0, 1) else None
-
-
-def _respelled(values: dict[str, bool], names: Sequence[str], source: str, listing: str) -> dict[str, bool]:
-    """The values under the options' own spelling: an accent may be one character or two."""
-    exact = set(names)
-    composed = {unicodedata.normalize("NFC", name): name for name in names}
-    respelled: dict[str, bool] = {}
-    for key, value in values.items():
-        name = key if key in exact else composed.get(unicodedata.normalize("NFC", key))
-        if name is None:
-            lowered = {name.lower(): name for name in names}
-            close = difflib.get_close_matches(key.lower(), lowered, 1)
-            hint = f"; is it {short_repr(lowered[close[0]])}?" if close else ""
-            raise InvalidInput(f"{source} sets {short_repr(key)}, which is not an option in {listing}{hint}")
+def _respelled(given: Configuration, declared: Declared, source: str) -> Configuration:
+    """As the options spell it: an accent may be one character or two, and a Boolean may be text."""
+    composed = {unicodedata.normalize("NFC", name): name for name in declared.values}
+    names = [
+        key if key in declared.values else composed.get(unicodedata.normalize("NFC", key), key)
+        for key in given
+    ]
+    if isinstance(given, list):
+        return names
+    respelled: dict[Any, Any] = {}
+    for name, value in zip(names, given.values(), strict=True):
+        if declared.values.get(name) is BOOLEAN:
+            value = _truth(value)
         if respelled.setdefault(name, value) != value:
-            raise InvalidInput(f"{source} sets {short_repr(name)} both true and false")
+            raise InvalidInput(f"{source} sets {short_repr(name)} twice, to different values")
     return respelled
-
-
-def _violation(options: Options) -> str | None:
-    count, helped = len(options.names), False
-    for clause in options.clauses:
-        if any(abs(literal) > count for literal in clause):
-            helped = True
-        elif not any((literal > 0) == options.failing[abs(literal) - 1] for literal in clause):
-            wanted = [
-                f"{short_repr(options.names[abs(n) - 1])} {'true' if n > 0 else 'false'}" for n in clause
-            ]
-            return f"requires {' or '.join(wanted)}" if clause else "has an empty clause, so none is"
-    if helped:
-        solver = z3.Solver()
-        solver.add(options.valid)
-        if not satisfiable(solver, *options.kept):
-            positions = {term.get_id(): position for position, term in enumerate(options.kept)}
-            guilty = sorted(positions[term.get_id()] for term in solver.unsat_core())
-            return (
-                f"rules out its values of {_some([options.names[i] for i in guilty])}"
-                if guilty
-                else "has none"
-            )
-    return None
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(map(short_repr, names[:5])) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -1,125 +1,217 @@
-"""What a diagnosis saw and what to try, in words."""
+"""What a diagnosis saw and what to try, in words and as values."""
 
-import json
-import re
-from collections.abc import Iterable, Mapping
+import math
+from dataclasses import dataclass
 
-from mbformal.diagnosis.runner import Outcome
-from mbformal.diagnosis.runs import Ending, Purpose, Verdict
-from mbformal.diagnosis.search import MAX_EQUIVALENTS, MAX_SKIPS, Diagnosis
-
-
-def spelled(settings: Mapping[str, bool], most: int | None = None) -> str:
-    """Settings on one line. A name that could be misread, or could steer a terminal, is quoted."""
-    words = [f"{_name(name)}={json.dumps(value)}" for name, value in settings.items()]
-    if most is not None and len(words) > most:
-        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
-    return ", ".join(words)
+from mbformal.diagnosis.flaky import MAX_RUNS
+from mbformal.diagnosis.model import Configuration, absent, each, is_range
+from mbformal.diagnosis.narrowing import MAX_EQUIVALENTS
+from mbformal.diagnosis.runs import MAX_SKIPS, Ended, Finding, Outcome, Verdict, smallest, usual
+from mbformal.diagnosis.search import Search
+from mbformal.diagnosis.words import MOST, described, listed, spelled, word
 
 
-def changes(diagnosis: Diagnosis, changed: Iterable[int], most: int = 12) -> str:
-    """A configuration, by how it differs from the failing one."""
-    flipped = {name: not value for name, value in diagnosis.options.settings(sorted(changed)).items()}
-    return "the failing configuration" + (f" but for {spelled(flipped, most)}" if flipped else "")
+@dataclass(frozen=True)
+class Diagnosis:
+    """The result of `diagnose`. It prints as the command does.
+
+    `causes` is empty unless `verdict` is "confirmed". `confidence` is the probability of the least probable
+    cause, and `None` unless the test was taken to be flaky. `smallest` is the configuration that kept
+    least of the failing one and was seen to fail: where there is a cause, with the first one.
+    """
+
+    verdict: str
+    causes: list[Configuration]
+    runs: int
+    rounds: int
+    confidence: float | None
+    smallest: Configuration | None
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
 
 
-def report(diagnosis: Diagnosis, ending: Ending) -> str:
-    """The ending, as lines of text."""
-    lines = (
-        _confirmed(diagnosis, ending) if ending.verdict is Verdict.CONFIRMED else _failed(diagnosis, ending)
+def result(search: Search) -> Diagnosis:
+    """The result of a search that has finished."""
+    options, log, found = search.context.problem.options, search.context.log, search.found
+    ended = None if found else search.ended
+    least = found[0].witness if found else _smallest(search)
+    return Diagnosis(
+        (ended.verdict if ended else Verdict.CONFIRMED).value,
+        [options.cause(finding.cause) for finding in found],
+        len(log.runs),
+        log.rounds,
+        min((finding.probability for finding in found if finding.probability), default=None),
+        None if least is None else options.configuration(least),
+        "\n".join(_negative(search, ended) if ended else _positive(search)),
     )
-    if held := diagnosis.held():
-        lines.append(
-            f"No run could be tested without {spelled(diagnosis.options.settings(held))}, "
-            "so that may be part of the cause."
-        )
-    return "\n".join(lines)
 
 
-def _confirmed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
-    rule, *others = (spelled(diagnosis.options.settings(rule)) for rule in ending.rules)
-    outcomes = [run.outcome for run in diagnosis.runs]
-    fresh = [
-        run.trial.purpose
-        for run in diagnosis.runs
-        if run.trial.subject == ending.rules[0]
-        and (run.trial.purpose, run.outcome) in ((Purpose.KEEP, Outcome.FAIL), (Purpose.BREAK, Outcome.PASS))
-    ]
-    if not rule:
-        return [
-            f"The test fails whatever the options are ({_runs(len(outcomes))}).",
-            "Check that it can pass at all, and that it reads the configuration it is given.",
-        ]
-    lines = [
-        f"The test fails with: {rule}",
-        f"Found in {_runs(len(outcomes))}. To confirm it, {_runs(fresh.count(Purpose.KEEP))} kept it and "
-        f"failed, and {_runs(fresh.count(Purpose.BREAK))} changed a part of it and passed.",
-    ]
-    if others:
-        usable = "valid, testable" if Outcome.SKIP in outcomes else "valid"
-        lines.append(f"No {usable} configuration tells this apart from:")
-        lines += [f"  {other}" for other in others[:MAX_EQUIVALENTS]]
-        lines += ["  and more"] * (len(others) > MAX_EQUIVALENTS)
-    wrong = [
-        str(number)
-        for number, run in enumerate(diagnosis.runs, 1)
-        if run.outcome is (Outcome.PASS if run.trial.changed.isdisjoint(ending.rules[0]) else Outcome.FAIL)
-    ]
-    if wrong:
+def so_far(search: Search) -> str:
+    """What a search that was cut short has established."""
+    lines = [f"Stopped after {_runs(len(search.context.log.runs))}."]
+    for finding in search.found:
+        lines += _finding(search, finding, "The test fails with")
+    return "\n".join(lines if search.found else lines + _best(search))
+
+
+def _positive(search: Search) -> list[str]:
+    context, found = search.context, search.found
+    options, log = context.problem.options, context.log
+    lines: list[str] = []
+    for finding in found:
+        lines += _finding(search, finding, "It also fails with" if lines else "The test fails with")
+    rounds = f", in {log.rounds} rounds" if log.rounds < len(log.runs) else ""
+    lines.append(f"Found in {_runs(len(log.runs))}{rounds}.")
+    single = [word(name) for name, own in zip(options.names, options.values, strict=True) if len(own) == 1]
+    if single:
+        lines.append(f"Never changed, for want of a second value: {listed(single)}.")
+    if context.problem.passing and context.problem.fixed:
+        lines.append("What the passing configuration shares with the failing one was never changed.")
+    tallies, causes = log.tallies(), [finding.cause for finding in found]
+    believed = [(number, run, usual(tallies[run.changed])) for number, run in enumerate(log.runs, 1)]
+    wrong = [str(n) for n, run, outcome in believed if run.outcome not in (outcome, Outcome.SKIP)]
+    if wrong and not context.flaky:
         lines.append(f"Taken as wrong outcomes, as --lies allows: run {', '.join(wrong)}.")
-    lines.append(
-        "There may be other causes too. If the test can be flaky, "
-        f"check again with --confirm {diagnosis.rounds + 3}."
-    )
+    others = [n for n, run, outcome in believed if outcome is Outcome.FAIL and absent(causes, run.changed)]
+    if search.complete:
+        lines.append("With each least change that avoids all of the above, the failing configuration passed.")
+    elif context.all_causes:
+        why = f" ({search.ended.verdict.value})" if search.ended else ""
+        lines.append(f"The search for further causes could not be finished{why}.")
+    elif others and not context.flaky:
+        lines.append(f"Run {others[0]} failed without it, so it is not the only cause: --all looks for more.")
+    else:
+        lines.append("There may be other causes: --all looks for them.")
     return lines
 
 
-def _failed(diagnosis: Diagnosis, ending: Ending) -> list[str]:
-    run, size = diagnosis.runs[ending.run], diagnosis.max_size
-    which = f"Run {ending.run + 1}, {changes(diagnosis, run.trial.changed)},"
-    if run.trial.purpose is Purpose.KEEP:
-        kept = spelled(diagnosis.options.settings(run.trial.subject)) or "no setting"
-        which = f"Run {ending.run + 1}, which kept {kept} and changed {len(run.trial.changed):,} options,"
-    lies = f"--lies {diagnosis.lies + 1}"
-    match ending.verdict:
-        case Verdict.NOT_REPRODUCED if run.outcome is Outcome.SKIP:
+def _finding(search: Search, finding: Finding, opening: str) -> list[str]:
+    problem, cause = search.context.problem, finding.cause
+    options = problem.options
+    others = len(options.names) - len(options.concerned(cause))
+    changed = len(options.concerned(finding.witness))
+    words = described(options, finding.witness)
+    if min(changed, others - changed) > MOST and options.items is None:
+        words = f"the cause, with {changed:,} of the other {others:,} options changed"
+    lines = [_seen_to_fail(search, finding.witness, words)]
+    if finding.probability is None:
+        lines += _steady_evidence(search, finding)
+    else:
+        lines.append(_flaky_evidence(search, cause, finding.probability))
+    lines += [
+        f"The values of {word(options.names[option])} that fail were taken to be one range."
+        for option in options.concerned(cause)
+        if is_range(options.values[option])
+    ]
+    if untested := spelled(options, finding.untested):
+        lines.append(f"No run could be tested without {untested}, so that may be part of the cause.")
+    if held := spelled(options, finding.held):
+        lines.append(f"Left as it is, since a run that changed it did not pass: {held}.")
+    if finding.equivalents:
+        narrowed = finding.held or problem.fixed or search.found[1:]
+        which = "configuration open to the search" if narrowed else "valid configuration"
+        lines.append(f"No {which} tells this apart from:")
+        lines += [f"  {spelled(options, other)}" for other in finding.equivalents[:MAX_EQUIVALENTS]]
+        lines += ["  and more"] * (len(finding.equivalents) > MAX_EQUIVALENTS)
+    return [f"{opening}: {spelled(options, cause)}", *(f"  {line}" for line in lines)]
+
+
+def _steady_evidence(search: Search, finding: Finding) -> list[str]:
+    options, kept = search.context.problem.options, finding.cause | finding.untested
+    passes = [changed for changed in search.context.log.usually(Outcome.PASS) if not changed & finding.held]
+    nearest = [
+        min((c for c in passes if c & kept == one), key=lambda c: (c ^ finding.witness).bit_count())
+        for one in each(finding.cause)
+    ]
+    numbers = listed([str(_number(search, changed, Outcome.PASS)) for changed in nearest])
+    own = options.of(options.concerned(finding.cause))
+    exact = not any((changed ^ finding.witness) & ~own for changed in nearest)
+    rest = "as there" if exact else "as near to that as could be tested"
+    lines = [f"With the rest {rest}, changing any part of the cause made it pass (run {numbers})."]
+    if against := [changed for changed in passes if not changed & kept]:
+        lines.append(f"It is not enough everywhere: run {_number(search, against[0])} kept it and passed.")
+    return lines
+
+
+def _flaky_evidence(search: Search, cause: int, probability: float) -> str:
+    tested = [run for run in search.context.log.runs if run.outcome is not Outcome.SKIP]
+    causes = [finding.cause for finding in search.found]
+    with_it = [run.outcome for run in tested if not run.changed & cause]
+    without = [run.outcome for run in tested if absent(causes, run.changed)]
+    return (
+        f"Probability {math.floor(probability * 1e4 + 1e-9) / 1e4:g}. "
+        f"It failed in {with_it.count(Outcome.FAIL)} of {len(with_it)} runs with the cause, "
+        f"and in {without.count(Outcome.FAIL)} of {len(without)} without."
+    )
+
+
+def _negative(search: Search, ended: Ended) -> list[str]:
+    context = search.context
+    options, log = context.problem.options, context.log
+    tally, size = log.tallies()[ended.changed], len(options.concerned(ended.cause))
+    which = f"Run {_number(search, ended.changed)}, {described(options, ended.changed)},"
+    match ended.verdict:
+        case Verdict.ALWAYS_FAILS:
+            return [f"The test failed in every run ({_runs(len(log.runs))})."]
+        case Verdict.NOT_REPRODUCED if not tally[Outcome.PASS]:
             seen = "The failing configuration could not be tested."
             advice = (
                 "Give one on which the test runs and fails. If a hang is the failure, use --on-timeout fail."
             )
         case Verdict.NOT_REPRODUCED:
             seen = "The failing configuration passed the test."
-            advice = f"Check that the test exits with a status other than 0. If it is flaky, try {lies}."
+            advice = "Check that the test reports the failure." + " If it is flaky, try --flaky." * (
+                not context.flaky
+            )
         case Verdict.UNTESTABLE:
-            skips = sum(run.outcome is Outcome.SKIP for run in diagnosis.runs)
-            seen = f"{_runs(skips)} could not be tested, and the others do not show the cause."
+            skips = _runs(len(log.having(Outcome.SKIP)))
+            seen = f"{skips} could not be tested, and the others do not show the cause."
             advice = (
                 "Add the constraints that those runs break to --options, or raise --run-timeout. "
                 f"The search stops after {MAX_SKIPS} such runs in a row."
             )
+        case Verdict.FLAKY if context.flaky:
+            gave_up = len(log.runs) >= MAX_RUNS
+            finding = "no cause became probable enough" if gave_up else "no setting seems to change that rate"
+            seen = f"The test failed in {len(log.having(Outcome.FAIL))} of them, and {finding}."
+            advice = "Check that the test reads its configuration, or have it fail on one error message only."
         case Verdict.FLAKY:
             seen = f"The test is flaky. {which} both passed and failed."
-            advice = f"Try {lies}, or have the test repeat itself and fail if any try does."
-        case Verdict.NOT_SUFFICIENT:
-            seen = f"{which} passed. No rule of up to {size} settings fits all the runs."
-            advice = (
-                f"The cause may be larger: try --max-size {size + 1}. "
-                "If there are several causes, have the test fail on only one error message. "
-                f"If it is flaky, try {lies}."
-            )
+            advice = "Try --flaky."
+        case Verdict.NOT_SUFFICIENT if usual(tally) is Outcome.FAIL:
+            seen = f"The cause that was found has {size} settings: {spelled(options, ended.cause)}."
+            advice = f"Leave out --max-size, or try --max-size {size}."
         case _:
-            seen = f"{which} failed. No rule of up to {size} settings fits all the runs."
-            advice = (
-                "There may be several causes: start again with that configuration as --failing, or have the "
-                f"test fail only on one error message. If the test is flaky, try {lies}."
+            suspect = spelled(options, ended.cause) or "any one setting"
+            seen = (
+                f"{which} passed, though it kept {suspect}."
+                if ended.verdict is Verdict.NOT_SUFFICIENT
+                else f"{which} failed without {suspect}."
             )
-    return [f"No cause was confirmed in {_runs(len(diagnosis.runs))}.", seen, advice]
+            advice = "Have the test fail on one error message only. If it is flaky, try --flaky."
+    return [f"No cause was confirmed in {_runs(len(log.runs))}.", seen, *_best(search), advice]
 
 
-def _name(name: str) -> str:
-    return (
-        name if re.fullmatch(r"[\w./:+-]+", name) else json.dumps(name, ensure_ascii=not name.isprintable())
-    )
+def _smallest(search: Search) -> int | None:
+    failures = search.context.log.having(Outcome.FAIL)
+    return smallest(failures) if failures else None
+
+
+def _best(search: Search) -> list[str]:
+    if (least := _smallest(search)) is None:
+        return []
+    return [_seen_to_fail(search, least, described(search.context.problem.options, least, 100))]
+
+
+def _seen_to_fail(search: Search, changed: int, words: str) -> str:
+    return f"Smallest configuration seen to fail (run {_number(search, changed, Outcome.FAIL)}): {words}."
+
+
+def _number(search: Search, changed: int, outcome: Outcome | None = None) -> int:
+    runs = enumerate(search.context.log.runs, 1)
+    return next(n for n, run in runs if run.changed == changed and outcome in (None, run.outcome))
 
 
 def _runs(count: int) -> str:

@@ -1,41 +1,61 @@
 """The runs of a diagnosis, and how it ends."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any, NamedTuple
 
-from mbformal.diagnosis.model import Rule
-from mbformal.diagnosis.runner import Outcome
+from mbformal.errors import InvalidInput, short_repr
+
+MAX_SKIPS = 30
+
+
+class Outcome(Enum):
+    """What one run showed. The values stand in saved files."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    SKIP = "skip"
+
+
+def outcome_of(failed: Any, source: str) -> Outcome:
+    """The outcome that a user states as `True`, `False` or `None`."""
+    if failed is None:
+        return Outcome.SKIP
+    if getattr(failed, "ndim", 0) or failed not in (False, True):
+        raise InvalidInput(
+            f"{source} gives {short_repr(failed)}, not True (fails), False (passes) or None (cannot be run)"
+        )
+    return Outcome.FAIL if failed else Outcome.PASS
 
 
 class Purpose(Enum):
     """Why a configuration is run. The values stand in saved files."""
 
     FIRST = "first"  # the failing configuration itself
-    SEARCH = "search"  # splits the rules that are left
-    PROBE = "probe"  # changes one option, which may be what makes runs untestable
-    KEEP = "keep"  # keeps the rule and changes the rest, so it should fail
-    BREAK = "break"  # changes one setting of the rule and keeps the rest, so it should pass
-    REPEAT = "repeat"  # a run that no rule explains, again
+    SEARCH = "search"  # splits the causes that are left
+    PROBE = "probe"  # looks for a configuration that passes, or for one more cause
+    KEEP = "keep"  # keeps the cause and changes the rest, so it should fail
+    BREAK = "break"  # changes one setting of the cause, so it should pass
+    CHECK = "check"  # one of the last two, with the other options set in another way
+    REPEAT = "repeat"  # a run that is in doubt, again
 
 
-@dataclass(frozen=True)
-class Trial:
-    """A configuration to run, as the positions where it differs from the failing one.
+class Trial(NamedTuple):
+    """A configuration to run, as the settings that it changes."""
 
-    `subject` is the rule that it confirms, or the one option that it probes.
-    """
-
-    changed: frozenset[int]
+    changed: int
     purpose: Purpose
-    subject: Rule = ()
 
 
-@dataclass(frozen=True)
-class Run:
-    """A trial and its outcome."""
+class Run(NamedTuple):
+    """A trial and its outcome. The runs of one `round` were started together."""
 
-    trial: Trial
+    changed: int
+    purpose: Purpose
     outcome: Outcome
+    round: int
     timed_out: bool = False
 
 
@@ -43,6 +63,7 @@ class Verdict(Enum):
     """How a diagnosis ends. The values stand in the command's JSON output."""
 
     CONFIRMED = "confirmed"
+    ALWAYS_FAILS = "always-fails"
     NOT_REPRODUCED = "not-reproduced"
     FLAKY = "flaky"
     NOT_SUFFICIENT = "not-sufficient"
@@ -50,14 +71,87 @@ class Verdict(Enum):
     UNTESTABLE = "untestable"
 
 
-@dataclass(frozen=True)
-class Ending:
-    """The verdict, and the position of the run that decided a negative one.
+class Ended(Exception):
+    """The search cannot confirm a cause. `changed` is the configuration that shows why."""
 
-    `rules` is empty unless the verdict is `CONFIRMED`. It then holds a smallest rule, and after it
-    the others that no testable configuration tells from it.
+    def __init__(self, verdict: Verdict, changed: int = 0, cause: int = 0, untested: int = 0) -> None:
+        self.verdict, self.changed, self.cause, self.untested = verdict, changed, cause, untested
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A cause, and the failing configuration `witness` that keeps it and as little else as may be.
+
+    Changing an `untested` setting made the run untestable. The `held` ones were left alone, because
+    changing them brought a failure of their own. `count` is the number of small causes that fit the runs.
     """
 
-    verdict: Verdict
-    run: int = 0
-    rules: tuple[Rule, ...] = ()
+    cause: int
+    witness: int
+    untested: int = 0
+    held: int = 0
+    equivalents: tuple[int, ...] = ()
+    count: int = 1
+    probability: float | None = None
+    rates: tuple[float, float] = (1.0, 0.0)
+
+
+# Runs trials at once, and gives each with its outcome and whether it timed out, as they finish.
+Tester = Callable[[Sequence[Trial], int], Iterator[tuple[Trial, Outcome, bool]]]
+
+
+class Log:
+    """The runs so far, and the way to make more. `recorded` is called after each."""
+
+    def __init__(
+        self,
+        tester: Tester,
+        jobs: int,
+        runs: Iterable[Run] = (),
+        recorded: Callable[[list[Run]], None] | None = None,
+    ) -> None:
+        self._tester, self.jobs, self._recorded = tester, jobs, recorded
+        self.runs = list(runs)
+
+    @property
+    def rounds(self) -> int:
+        return self.runs[-1].round if self.runs else 0
+
+    def run(self, trials: Sequence[Trial]) -> None:
+        """One round: as many of the trials as there are jobs."""
+        trials, start, number = trials[: self.jobs], len(self.runs), self.rounds + 1
+        for trial, outcome, timed_out in self._tester(trials, start):
+            self.runs.append(Run(*trial, outcome, number, timed_out))
+            # What comes next must not depend on which run was quickest.
+            self.runs[start:] = sorted(self.runs[start:], key=lambda run: trials.index(Trial(*run[:2])))
+            if self._recorded:
+                self._recorded(self.runs)
+        if len(self.runs) > MAX_SKIPS and all(run.outcome is Outcome.SKIP for run in self.runs[-MAX_SKIPS:]):
+            raise Ended(Verdict.UNTESTABLE, self.runs[-1].changed)
+
+    def tallies(self) -> dict[int, Counter[Outcome]]:
+        """The outcomes of each configuration, in the order of first runs."""
+        tallies: dict[int, Counter[Outcome]] = {}
+        for run in self.runs:
+            tallies.setdefault(run.changed, Counter())[run.outcome] += 1
+        return tallies
+
+    def usually(self, outcome: Outcome) -> list[int]:
+        """The configurations whose usual outcome is this one."""
+        return [changed for changed, tally in self.tallies().items() if usual(tally) is outcome]
+
+    def having(self, outcome: Outcome) -> list[int]:
+        """The configuration of each run with this outcome."""
+        return [run.changed for run in self.runs if run.outcome is outcome]
+
+
+def usual(tally: Counter[Outcome]) -> Outcome:
+    """The outcome that a steady test is believed to have. A tested run outweighs any untested ones."""
+    if tally[Outcome.PASS] > tally[Outcome.FAIL]:
+        return Outcome.PASS
+    return Outcome.FAIL if tally[Outcome.FAIL] else Outcome.SKIP
+
+
+def smallest(configurations: Iterable[int]) -> int:
+    """The one that keeps least of the failing configuration."""
+    return max(configurations, key=int.bit_count)

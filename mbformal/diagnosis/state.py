@@ -1,15 +1,18 @@
-"""The state file of `mbformal diagnose`: the problem, and every run so far."""
+"""The state file of `mbformal diagnose`: the problem, and every run so far.
+
+The first shape has no `values`, since all its options are Booleans. A release that knows only that shape
+refuses this one for its unknown key.
+"""
 
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, TypeVar
 
-from mbformal.diagnosis.model import Options
-from mbformal.diagnosis.runner import Outcome
-from mbformal.diagnosis.runs import Purpose, Run, Trial
+from mbformal.diagnosis.model import BOOLEAN, Options
+from mbformal.diagnosis.runs import Outcome, Purpose, Run
 from mbformal.errors import InvalidInput, short_repr
 from mbformal.files.text import Path
-from mbformal.saving.data import between, fields, typed
+from mbformal.saving.data import between, fields, row, typed
 from mbformal.saving.envelope import read_file, write_file
 
 KIND = "diagnosis"
@@ -18,17 +21,20 @@ E = TypeVar("E", bound=Enum)
 
 
 def write_state(path: Path, options: Options, command: Sequence[str], runs: Sequence[Run]) -> None:
-    """Save the runs. `--max-size` and `--lies` are left out, so that the runs serve again under others."""
-    records = [
-        {
-            "changed": sorted(run.trial.changed),
-            "purpose": run.trial.purpose.value,
-            "subject": list(run.trial.subject),
-            "outcome": run.outcome.value,
-            "timed_out": run.timed_out,
-        }
-        for run in runs
-    ]
+    """Save the runs. How to search is left out, so that they serve again under other flags."""
+    records = []
+    for run in runs:
+        changes = options.changes(run.changed)
+        records.append(
+            {
+                "changed": list(changes),
+                "to": list(changes.values()),
+                "purpose": run.purpose.value,
+                "outcome": run.outcome.value,
+                "timed_out": run.timed_out,
+                "round": run.round,
+            }
+        )
     write_file(path, KIND, _problem(options) | {"command": list(command), "runs": records})
 
 
@@ -37,33 +43,54 @@ def read_state(path: Path, options: Options) -> tuple[list[str], list[Run]]:
     with read_file(path) as (kind, content):
         if kind != KIND:
             raise InvalidInput(f"it holds a saved {short_repr(kind)}, not the state of a diagnosis")
-        *_, command, records = fields(
-            content, "the state", "options", "failing", "clauses", "command", "runs"
-        )
-        for key, expected in _problem(options).items():
+        if "values" not in typed(content, dict, "the state"):
+            content = _upgraded(content)
+        problem = _problem(options)
+        *_, command, records = fields(content, "the state", *problem, "command", "runs")
+        for key, expected in problem.items():
             if content[key] != expected:
                 other = "another --failing configuration" if key == "failing" else "other --options"
                 raise InvalidInput(f"it was saved for {other}; give those, or a new --state file")
         words = [typed(word, str, "a word of the command") for word in typed(command, list, "the command")]
-        return words, [_run(record, len(options.names)) for record in typed(records, list, "the runs")]
+        return words, [_run(record, options) for record in typed(records, list, "the runs")]
 
 
 def _problem(options: Options) -> dict[str, Any]:
-    clauses = [list(clause) for clause in options.clauses]
-    return {"options": list(options.names), "failing": list(options.failing), "clauses": clauses}
+    return {
+        "options": list(options.names),
+        "values": [list(values) for values in options.values],
+        "failing": [values[at] for values, at in zip(options.values, options.failing, strict=True)],
+        "clauses": [list(clause) for clause in options.constraints.clauses],
+    }
 
 
-def _run(record: object, count: int) -> Run:
-    keys = "changed", "subject", "purpose", "outcome", "timed_out"
-    *lists, purpose, outcome, timed_out = fields(record, "a run", *keys)
-    changed, subject = (
-        [between(option, 0, count - 1, "an option") for option in typed(items, list, "a run's options")]
-        for items in lists
+def _upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    names, *_, records = fields(content, "the state", "options", "failing", "clauses", "command", "runs")
+    runs = []
+    for number, record in enumerate(typed(records, list, "the runs"), 1):
+        changed, *_ = fields(record, "a run", "changed", "subject", "purpose", "outcome", "timed_out")
+        run = {key: value for key, value in record.items() if key != "subject"}
+        runs.append(run | {"to": [None] * len(typed(changed, list, "a run's options")), "round": number})
+    return content | {"values": [list(BOOLEAN)] * len(typed(names, list, "the options")), "runs": runs}
+
+
+def _run(record: object, options: Options) -> Run:
+    changed, to, purpose, outcome, timed_out, number = fields(
+        record, "a run", "changed", "to", "purpose", "outcome", "timed_out", "round"
     )
-    trial = Trial(frozenset(changed), _member(Purpose, purpose), tuple(subject))
-    if trial.purpose is Purpose.PROBE and len(subject) != 1:
-        raise InvalidInput("a probe must have one option as its subject")
-    return Run(trial, _member(Outcome, outcome), typed(timed_out, bool, "timed_out"))
+    changes = {}
+    for option, value in zip(
+        typed(changed, list, "a run's options"), row(to, "to", len(changed)), strict=True
+    ):
+        last = len(options.values[between(option, 0, len(options.names) - 1, "an option")]) - 1
+        changes[option] = 1 - options.failing[option] if value is None else between(value, 0, last, "a value")
+    return Run(
+        options.changed(changes),
+        _member(Purpose, purpose),
+        _member(Outcome, outcome),
+        typed(number, int, "a round"),
+        typed(timed_out, bool, "timed_out"),
+    )
 
 
 def _member(kind: type[E], value: object) -> E:

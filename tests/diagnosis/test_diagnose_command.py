@@ -10,7 +10,7 @@ import pytest
 
 import mbformal as mb
 from mbformal.cli import main
-from mbformal.diagnosis.reading import read_options
+from mbformal.diagnosis.reading import read_problem
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the test commands use sh")
 
@@ -53,7 +53,7 @@ def test_the_example_names_the_cause_and_its_equivalent(diagnose):
         rule | common in [result["rule"], *result["equivalent"]]
         for rule in ({"static": True}, {"shared": False})
     )
-    assert "run 2: 11.2 bits left, about" in err
+    assert "run 2: searching (keeps" in err
 
 
 def test_a_state_of_version_1_still_resumes(diagnose):
@@ -151,6 +151,10 @@ def test_without_a_command_it_asks(diagnose, monkeypatch, tmp_path):
         ["--run-timeout", "nan"],
         ["--state", "no/folder"],
         ["--state", "."],
+        ["--jobs", "0"],
+        ["--as", "args"],
+        ["--flaky", "--confidence", "99"],
+        ["--flaky", "--lies", "1"],
     ],
 )
 def test_bad_arguments_stop_before_any_run(diagnose, words):
@@ -169,7 +173,7 @@ def test_bad_arguments_stop_before_any_run(diagnose, words):
 )
 def test_files_as_people_write_them(options, failing):
     write(options, failing)
-    assert read_options("options", "failing").configuration(()) == {"a": True, "café": False}
+    assert read_problem("failing", "options").options.configuration(0) == {"a": True, "café": False}
 
 
 @pytest.mark.parametrize(
@@ -180,9 +184,12 @@ def test_files_as_people_write_them(options, failing):
         ("a", {"a": -1}, "'a' must be true or false"),
         ("a", {"a": None}, "'a' must be true or false"),
         ("a", '{"a": true, "a": false}', "both true and false"),
-        ("a", "a=y", "is not JSON"),
+        ("a", "a=y", "'a=y', which is not an option"),
+        ("a", '{"a": NaN}', "is not JSON"),
+        ('{"a": [1, 2]}', {"a": 3}, "one of 1, 2"),
         ("a", [["a", True]], "one JSON object"),
         ("", {"a": True}, "names no options"),
+        ("features\n    a\n        optional\n            b\n", {"a": True}, "UVL.*DIMACS"),
         ("a, b", {"a": True, "b": True}, "one name to a line"),
         ("c 1 a\n1 0\n", {"a": True}, "header"),
         ("c 1 a\nc 2 b\np cnf 2 1\n-1 2 0", {"a": True, "b": False}, "requires 'a' false or 'b' true"),
@@ -196,7 +203,7 @@ def test_files_as_people_write_them(options, failing):
 def test_files_that_cannot_be_read_name_the_cause(options, failing, message):
     write(options, failing)
     with pytest.raises(mb.InvalidInput, match=message):
-        read_options("options", "failing")
+        read_problem("failing", "options")
 
 
 def test_nameless_variables_constrain_the_options_but_are_none(diagnose):

@@ -1,119 +1,309 @@
+"""The search, on simulated tests. Expected values are the planted ones."""
+
 import itertools
 import random
+import statistics
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import z3
 
-from benchmarks.diagnose import Model, bits, find, simulate
-from mbformal.diagnosis.model import Options
-from mbformal.diagnosis.report import report
-from mbformal.diagnosis.runner import Outcome
-from mbformal.diagnosis.runs import Purpose, Verdict
-from mbformal.diagnosis.search import MAX_SKIPS, Diagnosis
+import mbformal as mb
+from benchmarks.diagnose import LINES, Model, on_model, ours
+from mbformal.diagnosis.context import Context
+from mbformal.diagnosis.problem import pose
+from mbformal.diagnosis.report import result
+from mbformal.diagnosis.runs import MAX_SKIPS, Log, outcome_of
+from mbformal.diagnosis.search import Search
 from mbformal.formats.dimacs import read_dimacs
 
-FREE = Model("abcdefghijkl")
-ALL_ON = Options(FREE.names, (True,) * 12)
+
+def needing(*causes):
+    return lambda items: any(set(cause) <= set(items) for cause in causes)
 
 
-def model_of(path):
-    dimacs = read_dimacs(path)
-    return Model(dimacs.names, dimacs.clauses)
+def logged(fails):
+    """The test, and the list to which it adds each configuration with its outcome."""
+    calls = []
+
+    def test(configuration):
+        calls.append((configuration.copy(), fails(configuration)))
+        return calls[-1][1]
+
+    return test, calls
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_under_random_constraints_the_rule_is_equivalent_to_the_planted_one(seed):
+def distinct(calls):
+    return len({repr(configuration) for configuration, _ in calls}) == len(calls)
+
+
+def with_flags(fails, failing, **flags):
+    """As `mb.diagnose`, with what only the command offers."""
+    problem = pose(failing)
+
+    def tester(trials, _):
+        for trial in trials:
+            yield trial, outcome_of(fails(problem.options.configuration(trial.changed)), "fails"), False
+
+    search = Search(Context(problem, Log(tester, 1), **flags))
+    search.finish()
+    return result(search)
+
+
+@pytest.mark.parametrize(
+    ("line", "most"), [(0, 12), (1, 38), (3, 11), (4, 25), (5, 20), (6, 40), (7, 120), (8, 150), (9, 40)]
+)
+def test_the_lines_of_the_benchmark(line, most):
+    results = [ours(LINES[line], seed) for seed in range(1 if line in (1, 7, 8) else 3)]
+    assert all(right for _, right, _ in results)
+    assert statistics.median(result.runs for result, _, _ in results) <= most
+    assert line != 9 or max(result.rounds for result, _, _ in results) <= 6
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_all_causes_are_found_and_no_run_is_repeated(seed):
+    chance = random.Random(seed)
+    drawn = {frozenset(chance.sample(range(9), chance.randint(1, 3))) for _ in range(3)}
+    causes = sorted(sorted(cause) for cause in drawn if not any(other < cause for other in drawn))
+    test, calls = logged(needing(*causes))
+    found = mb.diagnose(test, range(9), all_causes=True, jobs=1 + 3 * (seed % 2), seed=seed)
+    assert (sorted(found.causes), found.runs, distinct(calls)) == (causes, len(calls), True)
+    for cause in causes:
+        assert (cause, True) in calls
+        assert all(([item for item in cause if item != out], False) in calls for out in cause)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_whatever_the_test_does_a_confirmed_cause_was_run_and_none_of_it_is_spare(seed):
+    chance = random.Random(seed)
+    bias = chance.choice([0.2, 0.5, 0.8])
+    table = {
+        kept: None if seed % 3 == 0 and chance.random() < 0.2 else chance.random() < bias
+        for size in range(6)
+        for kept in itertools.combinations(range(6), size)
+    }
+    test, calls = logged(lambda items: table.get(tuple(items), True))
+    found = mb.diagnose(test, range(6), all_causes=seed % 2, jobs=1 + seed % 4 // 2)
+    assert (found.smallest, True) in calls and found.verdict != "flaky"
+    for cause in found.causes:
+        assert cause and any(failed and set(cause) <= set(items) for items, failed in calls)
+        for out in cause:
+            assert any(failed is False and set(cause) - set(items) == {out} for items, failed in calls)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_under_random_constraints_the_cause_is_equivalent_to_the_planted_one(seed):
     chance = random.Random(seed)
     # A positive literal in each clause keeps the model satisfiable.
     triples = [chance.sample(range(1, 15), 3) for _ in range(8)]
     clauses = [(a, -b, chance.choice((c, -c)))[: chance.choice((2, 3))] for a, b, c in triples]
     model = Model("abcdefghijklmn", clauses)
-    runs, _ = find(model, *model.plant(seed, 1 + seed % 3), 3)
-    assert runs <= bits(14, 3) + 7
+    assert on_model(model, model.space(), *model.plant(seed, 1 + seed % 3))[1]
 
 
-def test_jhipster_takes_at_most_four_runs_more_than_its_bits(shared):
-    model = model_of(shared / "data/cnf/JHipster.dimacs")
-    runs = [find(model, *model.plant(seed, 1 + seed % 3), 3)[0] for seed in range(3)]
-    assert sum(runs) / len(runs) <= bits(45, 3) + 4
+def test_busybox(shared):
+    dimacs = read_dimacs(shared / "data/cnf/busybox.dimacs")
+    model = Model(dimacs.names, dimacs.clauses)
+    found, right, _ = on_model(model, model.space(), *model.plant(0, 4))
+    assert right and found.runs <= 52
 
 
-def test_on_busybox_a_cause_of_four_is_not_passed_off_as_three(shared):
-    model = model_of(shared / "data/cnf/busybox.dimacs")
-    options, cause = model.plant(0, 4)
-    diagnosis, ending = simulate(model, options, cause.isdisjoint, 3)
-    assert (ending.verdict, ending.rules) == (Verdict.NOT_SUFFICIENT, ())
-    assert "--max-size 4" in report(diagnosis, ending)
+@pytest.mark.parametrize("flaky", [False, True])
+@pytest.mark.parametrize("count", [1, 3, 50])
+def test_a_test_that_cannot_pass_confirms_nothing(count, flaky):
+    test, calls = logged(lambda items: True)
+    found = mb.diagnose(test, range(count), flaky=flaky)
+    assert (found.verdict, found.causes, found.smallest) == ("always-fails", [], [])
+    assert str(found) == f"The test failed in every run ({len(calls)} runs)."
+    assert flaky or distinct(calls)
 
 
-def test_the_runs_serve_again_under_a_larger_size():
-    cause = {1, 4, 6, 9}
-    small, ending = simulate(FREE, ALL_ON, cause.isdisjoint, 3)
-    assert (ending.verdict, small.count()) == (Verdict.NOT_SUFFICIENT, 0)
-    larger = Diagnosis(ALL_ON, 4, runs=small.runs)
-    rules = [rule for size in range(5) for rule in itertools.combinations(range(12), size)]
-    for run in small.runs:
-        rules = [
-            rule for rule in rules if run.trial.changed.isdisjoint(rule) == (run.outcome is Outcome.FAIL)
-        ]
-    assert tuple(sorted(cause)) in rules
-    assert larger.count() == len(rules)
+@pytest.mark.parametrize("seed", range(8))
+def test_a_failure_that_the_search_brings_about_is_not_taken_for_the_cause(seed):
+    test, calls = logged(lambda on: (on["o3"] and on["o6"]) or not on["o1"])
+    found = mb.diagnose(test, {f"o{number}": True for number in range(1, 9)}, seed=seed)
+    assert (found.causes, distinct(calls)) == ([{"o3": True, "o6": True}], True)
+    assert "did not pass: o1=true" in str(found)
 
 
-@pytest.mark.parametrize("causes", [({0}, {5}), ({0, 1}, {5, 6}), ({0, 1}, {0, 7}), ({3}, {8, 9, 10})])
-def test_one_of_several_causes_is_never_given_as_the_cause(causes):
-    diagnosis, ending = simulate(FREE, ALL_ON, lambda changed: any(map(changed.isdisjoint, causes)), 3)
-    assert ending.rules == ()
-    assert "several causes" in report(diagnosis, ending)
+@pytest.mark.parametrize(
+    ("values", "failing", "bad", "words"),
+    [
+        ([1, 2, 4, 8, 16], 8, [4, 8, 16], "jobs >= 4"),
+        ([1, 2, 4, 8], 2, [2, 8], "jobs in {2, 8}"),
+        (range(1, 1001), 900, range(333, 1001), "jobs >= 333"),
+        (range(64, 0, -1), 20, range(7, 41), "7 <= jobs <= 40"),
+        (range(1, 65), 3, range(1, 6), "jobs <= 5"),
+        (["gcc", "clang", "icc", "tcc"], "icc", ["gcc", "icc"], "jobs in {gcc, icc}"),
+    ],
+)
+def test_a_cause_names_the_values_that_fail(values, failing, bad, words):
+    options = {"lto": [True, False], "jobs": values, "level": range(100), "os": ["a", "b", "c"]}
+    start = {"lto": False, "jobs": failing, "level": 50, "os": "b"}
+    found = mb.diagnose(lambda c: c["jobs"] in bad and not c["lto"], start, options=options)
+    assert found.causes == [{"lto": False, "jobs": list(bad)}]
+    assert str(found).startswith(f"The test fails with: lto=false, {words}\n")
+    assert found.runs <= 40
 
 
-def lying_at(number, cause):
-    outcomes = []
+@pytest.mark.parametrize("flaky", [False, True])
+def test_every_run_keeps_to_a_space_of_numbers_and_names(flaky):
+    sort, (fast, _, _) = z3.EnumSort(f"Mode{flaky}", ["fast", "safe", "tiny"])
+    mode, jobs, cache, lto = z3.Const("mode", sort), z3.Int("jobs"), z3.BitVec("cache", 4), z3.Bool("lto")
+    where = [jobs >= 1, jobs <= 32, jobs + z3.BV2Int(cache) <= 34, z3.Implies(mode == fast, lto)]
 
-    def test(changed):
-        outcomes.append(changed.isdisjoint(cause) != (len(outcomes) == number))
-        return outcomes[-1]
+    def fails(c):
+        assert 1 <= c["jobs"] <= 32 and c["jobs"] + c["cache"] <= 34 and (c["lto"] or c["mode"] != "fast")
+        return c["jobs"] >= 4 and c["lto"]
 
-    return test
-
-
-@pytest.mark.parametrize("number", [0, 3, 7, 11])
-def test_one_wrong_outcome_never_gives_a_wrong_rule_and_lies_overcomes_it(number):
-    _, ending = simulate(FREE, ALL_ON, lying_at(number, {2, 7}), 3)
-    assert ending.rules in ((), ((2, 7),))
-    diagnosis, ending = simulate(FREE, ALL_ON, lying_at(number, {2, 7}), 3, lies=1)
-    assert ending.rules == ((2, 7),)
-    assert f"as --lies allows: run {number + 1}." in report(diagnosis, ending)
+    failing = {"mode": "fast", "jobs": 16, "cache": 9, "lto": True}
+    found = mb.diagnose(fails, failing, options=mb.Space([mode, jobs, cache, lto], where=where), flaky=flaky)
+    assert found.causes == [{"jobs": list(range(4, 33)), "lto": True}]
 
 
-def test_a_configuration_that_both_passes_and_fails_is_called_flaky():
-    honest, _ = simulate(FREE, ALL_ON, {2}.isdisjoint, 3)
-    diagnosis, ending = simulate(FREE, ALL_ON, lying_at(len(honest.runs) - 1, {2}), 3)
-    assert ending.verdict is Verdict.FLAKY
-    assert "--lies 1" in report(diagnosis, ending)
+def test_items_keep_their_order_their_repeats_and_their_constraints():
+    items = [["unhashable"], "b", "a", "b", 3]
+    assert mb.diagnose(lambda kept: kept.count("b") == 2 and 3 in kept, items).causes == [["b", "b", 3]]
+    a, b, c, d = z3.Bools("a b c d")
+    test, calls = logged(needing("a"))
+    found = mb.diagnose(test, ["c", "b", "a"], options=mb.Space([a, b, c, d], where=z3.Implies(a, b)))
+    assert (found.causes, found.smallest) == ([["a"]], ["b", "a"])
+    assert all("b" in kept or "a" not in kept for kept, _ in calls)
 
 
-def test_further_rounds_change_each_setting_alone():
-    diagnosis, ending = simulate(FREE, ALL_ON, {2, 7, 8}.isdisjoint, 3, rounds=2)
-    trials = [run.trial for run in diagnosis.runs]
-    assert ending.rules == ((2, 7, 8),)
-    assert sorted(o for t in trials if t.purpose is Purpose.BREAK for o in t.changed) == [2, 2, 7, 7, 8, 8]
-    assert sum(trial.purpose is Purpose.KEEP for trial in trials) == 3
-    assert report(diagnosis, ending).endswith("check again with --confirm 5.")
+def test_only_what_differs_from_the_passing_configuration_is_changed():
+    failing = {f"o{number}": True for number in range(100)} | {"cc": "clang", "os": "linux"}
+    test, calls = logged(lambda c: c["cc"] == "clang" and c["o50"])
+    found = mb.diagnose(test, failing, passing=failing | {"cc": "gcc", "o1": False, "o2": False})
+    assert found.causes == [{"cc": ["clang"]}] and len(calls) <= 7
+    assert {name for c, _ in calls for name in c if c[name] != failing[name]} == {"cc", "o1", "o2"}
+    assert mb.diagnose(needing([7, 8]), range(20), passing=range(8)).causes == [[8]]
 
 
-def test_an_option_that_makes_runs_untestable_is_left_alone_and_named():
-    diagnosis, ending = simulate(
-        FREE, ALL_ON, lambda changed: Outcome.SKIP if 4 in changed else 9 not in changed, 3
+@pytest.mark.parametrize("flaky", [False, True])
+def test_history_saves_runs_and_a_wrong_one_misleads_nobody(flaky):
+    chance, fails = random.Random(0), needing([3, 30])
+    rows = [[item for item in range(40) if chance.random() < 0.7] for _ in range(40)]
+    found = mb.diagnose(fails, range(40), history=[(row, fails(row)) for row in rows], flaky=flaky)
+    assert found.causes == [[3, 30]] and found.runs <= 7
+    if not flaky:
+        stale = [(row, needing([5])(row)) for row in rows]
+        assert mb.diagnose(fails, range(40), history=stale).causes == [[3, 30]]
+
+
+def lying_at(numbers, fails):
+    count = itertools.count(1)
+    return lambda items: fails(items) != (next(count) in numbers)
+
+
+@pytest.mark.parametrize("numbers", [*([n] for n in range(1, 16)), [1, 2], [3, 9], [12, 13], [14, 18]])
+def test_lies_overcomes_that_many_wrong_outcomes(numbers):
+    found = with_flags(lying_at(numbers, needing([2, 7])), range(12), lies=len(numbers))
+    assert found.causes == [[2, 7]]
+
+
+@pytest.mark.parametrize("number", range(1, 14))
+def test_one_wrong_outcome_is_no_reason_for_a_wrong_cause(number):
+    found = with_flags(lying_at([number], needing([2, 7])), range(12), checks=1)
+    assert found.causes == [[2, 7]] or (not found.causes and "--flaky" in str(found))
+
+
+def test_a_contradiction_is_reported_with_the_flag_that_helps():
+    chance = random.Random(0)
+    found = mb.diagnose(lambda items: len(items) == 40 or (5 in items and chance.random() < 0.5), range(40))
+    assert (found.verdict, found.causes, found.confidence) == ("flaky", [], None)
+    assert "both passed and failed" in str(found) and str(found).endswith("Try --flaky.")
+
+
+def test_a_flaky_test_with_two_causes_and_with_none():
+    chance, fails = random.Random(0), needing([2], [5, 9])
+    found = mb.diagnose(
+        lambda items: fails(items) and chance.random() < 0.8, range(12), flaky=True, all_causes=True
     )
-    assert (ending.rules, diagnosis.held()) == (((9,),), [4])
-    assert "No run could be tested without e=true" in report(diagnosis, ending)
+    assert found.causes == [[2], [5, 9]] and 0.99 <= found.confidence < 1
+    assert mb.diagnose(lambda items: chance.random() < 0.5, range(12), flaky=True).verdict == "flaky"
+    assert mb.diagnose(lambda items: False, range(12), flaky=True).verdict == "not-reproduced"
 
 
-def test_a_culprit_that_cannot_be_changed_is_not_taken_for_no_cause():
-    _, ending = simulate(FREE, ALL_ON, lambda changed: Outcome.SKIP if 4 in changed else True, 3)
-    assert ending.verdict is Verdict.UNTESTABLE
+def test_further_rounds_change_each_setting_and_repeat_nothing():
+    plain = with_flags(needing([2, 7, 8]), range(30))
+    test, calls = logged(needing([2, 7, 8]))
+    assert with_flags(test, range(30), checks=2).causes == plain.causes == [[2, 7, 8]]
+    lacking = sorted(sum({2, 7, 8} - set(items)) for items, _ in calls[-8:])
+    assert (lacking, distinct(calls)) == ([0, 0, 2, 2, 7, 7, 8, 8], True)
+
+
+@pytest.mark.parametrize("flaky", [False, True])
+def test_an_item_that_runs_cannot_do_without_is_named_apart(flaky):
+    found = mb.diagnose(lambda items: 9 in items if 4 in items else None, range(12), flaky=flaky)
+    assert (found.causes, found.smallest) == ([[9]], [4, 9])
+    assert "No run could be tested without 4" in str(found)
+    assert mb.diagnose(lambda items: 4 in items or None, range(12), flaky=flaky).verdict == "untestable"
 
 
 def test_the_search_gives_up_where_nothing_can_be_tested():
-    diagnosis, ending = simulate(FREE, ALL_ON, lambda changed: Outcome.SKIP if changed else True, 3)
-    assert (ending.verdict, len(diagnosis.runs)) == (Verdict.UNTESTABLE, 1 + MAX_SKIPS)
+    found = mb.diagnose(lambda items: len(items) == 99 or None, range(99))
+    assert (found.verdict, found.runs) == ("untestable", 1 + MAX_SKIPS)
+
+
+def test_a_search_that_is_cut_short_tells_its_best_so_far():
+    def fails(items):
+        if len(calls) == 8:
+            raise KeyboardInterrupt
+        return 5 in items
+
+    test, calls = logged(fails)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        mb.diagnose(test, range(100))
+    best = min((items for items, failed in calls if failed), key=len)
+    assert len(best) < 50 and f"only {', '.join(map(str, best))}." in stop.value.__notes__[0]
+
+
+def test_runs_are_made_at_once_and_may_use_the_library():
+    together, met = threading.Barrier(4, timeout=0.2), []
+
+    def fails(items):
+        assert mb.classes.thresholds(2).count()
+        if len(items) < 40 and not met:
+            met.append(together.wait())
+        return 7 in items
+
+    with ThreadPoolExecutor(4) as pool:
+        found = mb.diagnose(fails, range(40), jobs=4, executor=pool)
+        assert pool.submit(int).result() == 0
+    assert (found.causes, sorted(met)) == ([[7]], [0, 1, 2, 3]) and found.rounds < found.runs
+
+
+@pytest.mark.parametrize(
+    ("failing", "arguments", "message"),
+    [
+        ("abc", {}, "a mapping or a list"),
+        ([], {}, "is empty"),
+        ({"a": 3}, {}, "has a second value"),
+        ({"a": 3}, {"options": {"a": [1, 2]}}, "'a' must be one of 1, 2, not 3"),
+        ({"a": 1}, {"options": {"a": [1, 1]}}, "a value twice"),
+        ({"a": 1}, {"options": {"a": 1}}, "a list of values"),
+        ({"a": 1}, {"options": ["a"]}, "must be a mapping"),
+        ([1], {"passing": [2]}, "must be a part of"),
+        ([1], {"passing": [1]}, "the same configuration"),
+        ([1], {"passing": {1: True}}, "a list of items"),
+        ([1], {"history": [([1], "yes")]}, r"history\[0\] gives 'yes'"),
+        ([1], {"history": [[1]]}, "a pair"),
+        ([1], {"confidence": 1.0}, "confidence"),
+        ([1], {"jobs": 0}, "jobs"),
+        ([1], {"executor": 4}, "Executor"),
+    ],
+)
+def test_bad_arguments_stop_before_any_run(failing, arguments, message):
+    with pytest.raises(mb.InvalidInput, match=message):
+        mb.diagnose(lambda _: pytest.fail("ran"), failing, **arguments)
+
+
+def test_limits_and_an_answer_that_is_no_outcome():
+    with pytest.raises(mb.LimitExceeded, match="10,000 values"):
+        mb.diagnose(bool, {"a": 1}, options={"a": range(10**30)})
+    with pytest.raises(mb.LimitExceeded, match="10,000 values"):
+        mb.diagnose(bool, {"a": 1}, options=mb.Space([z3.BitVec("a", 32)]))
+    with pytest.raises(mb.InvalidInput, match="fails gives 2"):
+        mb.diagnose(lambda _: 2, [1])

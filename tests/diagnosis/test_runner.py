@@ -9,10 +9,15 @@ from pathlib import Path
 import pytest
 
 from mbformal import InvalidInput
-from mbformal.diagnosis.runner import Outcome, run_command
+from mbformal.diagnosis.runner import Command
+from mbformal.diagnosis.runs import Outcome
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses sh and signals")
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="reads /proc")
+
+
+def run_command(words, configuration, timeout):
+    return Command(tuple(words), timeout=timeout)(configuration)
 
 
 def sh(script, *words, timeout=None, configuration=None):
@@ -44,7 +49,7 @@ def ends_soon(pid):
         ("kill -s INT $$", Outcome.FAIL),
     ],
 )
-def test_statuses_mean_what_they_do_to_git_bisect_but_a_crash_fails(script, outcome):
+def test_every_status_but_0_and_125_is_the_failure(script, outcome):
     assert sh(script) is outcome
 
 
@@ -87,8 +92,8 @@ def test_a_time_out_ends_children_also_in_other_groups_and_sessions(tmp_path):
 @needs_proc
 def test_the_command_does_not_outlive_a_killed_search(tmp_path):
     program = """if True:
-        from mbformal.diagnosis.runner import run_command
-        run_command(["sh", "-c", "sleep 0.2; echo $$; exec sleep 60"], {}, None)
+        from mbformal.diagnosis.runner import Command
+        Command(("sh", "-c", "sleep 0.2; echo $$; exec sleep 60"))({})
     """
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE, env=environment) as search:

@@ -1,0 +1,151 @@
+"""A diagnosis of a command, or of a person's answers: progress, time-outs and the state file."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from mbformal.diagnosis.model import Options
+from mbformal.diagnosis.narrowing import MAX_EQUIVALENTS
+from mbformal.diagnosis.parallel import as_finished
+from mbformal.diagnosis.report import Diagnosis
+from mbformal.diagnosis.runner import Command, configuration_file
+from mbformal.diagnosis.runs import Log, Outcome, Purpose, Run, Trial
+from mbformal.diagnosis.search import Search
+from mbformal.diagnosis.state import read_state, write_state
+from mbformal.diagnosis.words import described
+from mbformal.errors import InvalidInput, decimal_string, short_repr
+from mbformal.files.atomic import check_writable
+
+_ANSWERS = {
+    **dict.fromkeys(("y", "yes", "f", "fail", "fails", "bad"), Outcome.FAIL),
+    **dict.fromkeys(("n", "no", "p", "pass", "passes", "good"), Outcome.PASS),
+    **dict.fromkeys(("s", "skip"), Outcome.SKIP),
+}
+_AIMS = {
+    Purpose.FIRST: "confirming the failure",
+    Purpose.SEARCH: "searching",
+    Purpose.PROBE: "looking for another outcome",
+    Purpose.KEEP: "confirming that a cause is enough",
+    Purpose.BREAK: "confirming that a part of it is needed",
+    Purpose.CHECK: "confirming it with other settings",
+    Purpose.REPEAT: "repeating a run that is in doubt",
+}
+
+
+class Job:
+    """Makes and keeps the runs. With no words in the command, it asks. `say` prints progress.
+
+    `patient` says that the search goes on if the failing configuration passes.
+    """
+
+    def __init__(
+        self,
+        options: Options,
+        command: Command,
+        say: Callable[..., None],
+        *,
+        on_timeout: str | None,
+        state: str | None,
+        patient: bool,
+    ) -> None:
+        self._options, self._command, self._say = options, command, say
+        self._on_timeout, self._state, self._patient = on_timeout, state, patient
+        self._runs = [] if state is None else self._resumed(state)
+
+    def log(self, executor: Executor | None, jobs: int) -> Log:
+        self._executor = executor
+        return Log(self._test, jobs, self._runs, self._recorded)
+
+    def forget(self) -> None:
+        """Drop the saved runs. Those of a test that cannot pass would mislead once it is mended."""
+        if self._state is not None:
+            write_state(self._state, self._options, self._command.words, [])
+
+    def _resumed(self, path: str) -> list[Run]:
+        check_writable(path)
+        if not os.path.exists(path):
+            return []
+        earlier, runs = read_state(path, self._options)
+        if runs and earlier != list(self._command.words):
+            warnings.warn(
+                f"{path} holds runs of another test, {short_repr(earlier)}; they still count", stacklevel=1
+            )
+        if not self._worth_keeping(runs):
+            return []
+        self._say(f"resuming from {path}, after run {len(runs)}")
+        return runs
+
+    def _worth_keeping(self, runs: list[Run]) -> bool:
+        """Runs that cannot start a search are not."""
+        return any(
+            run.outcome is Outcome.FAIL or (self._patient and run.outcome is Outcome.PASS) for run in runs
+        )
+
+    def _recorded(self, runs: list[Run]) -> None:
+        self._runs = runs
+        if self._state is not None and self._worth_keeping(runs):
+            write_state(self._state, self._options, self._command.words, runs)
+
+    def _test(self, trials: Sequence[Trial], done: int) -> Iterator[tuple[Trial, Outcome, bool]]:
+        options = self._options
+        count = len(options.names if options.items is None else options.items)
+        for number, trial in enumerate(trials, done + 1):
+            kept = count - len(options.concerned(trial.changed))
+            self._say(f"run {number}: {_AIMS[trial.purpose]} (keeps {kept:,} of {count:,})")
+        results: Iterator[tuple[int, tuple[Outcome | None, str]]] = (
+            as_finished(
+                self._command, [options.configuration(trial.changed) for trial in trials], self._executor
+            )
+            if self._command.words
+            else enumerate((self._ask(trial), "your answer") for trial in trials)
+        )
+        for position, (seen, reason) in results:
+            outcome = seen or self._timed_out()
+            yield trials[position], outcome, seen is None
+            self._say(f"  {f'run {done + 1 + position}: ' * (len(trials) > 1)}{outcome.value} ({reason})")
+
+    def _timed_out(self) -> Outcome:
+        failures = [run for run in self._runs if run.outcome is Outcome.FAIL]
+        hangs = not failures or any(run.timed_out and not run.changed for run in failures)
+        return Outcome(self._on_timeout or ("fail" if hangs else "skip"))
+
+    def _ask(self, trial: Trial) -> Outcome:
+        with configuration_file(self._options.configuration(trial.changed), self._command.form) as path:
+            self._say(f"Try {described(self._options, trial.changed, 100)}.\nAll of it is in {path}")
+            while True:
+                self._say("Does it fail? [y]es, [n]o, [s]kip, [q]uit: ", end="")
+                line = sys.stdin.readline() if sys.stdin else ""
+                answer = line.strip().lower()
+                if not line:
+                    raise InvalidInput(
+                        "no answer on standard input; to run a test instead, add -- COMMAND {}"
+                    )
+                if answer in ("q", "quit"):
+                    raise KeyboardInterrupt
+                if answer in _ANSWERS:
+                    return _ANSWERS[answer]
+
+
+def as_json(search: Search, diagnosis: Diagnosis) -> dict[str, Any]:
+    """What `--json` prints."""
+    options, first = search.context.problem.options, next(iter(search.found), None)
+    ending = first or search.ended
+    return {
+        "runs": diagnosis.runs,
+        "rule": diagnosis.causes[0] if first else None,
+        "final_count": decimal_string(first.count if first else 0),
+        "verdict": diagnosis.verdict,
+        "equivalent": [options.cause(other) for other in first.equivalents[:MAX_EQUIVALENTS]]
+        if first
+        else [],
+        "untested": options.cause(ending.untested if ending else 0),
+        "witness": options.configuration(search.ended.changed) if search.ended and not first else None,
+        "message": diagnosis.message,
+        "causes": diagnosis.causes,
+        "rounds": diagnosis.rounds,
+        "confidence": diagnosis.confidence,
+        "smallest": diagnosis.smallest,
+    }

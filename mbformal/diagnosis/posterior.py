@@ -1,0 +1,196 @@
+"""A sample of the causes that fit the runs, each as often as it is probable.
+
+It steers the search. A steady test's answer never rests on it: that is confirmed by runs.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mbformal.diagnosis.model import Options, flags, positions
+
+Floats = NDArray[np.float64]
+
+# The prior of a cause of 0, 1, 2 and 3 settings. From there on it falls with the cube of the size.
+_SMALL_SIZES = (0.01, 0.52, 0.17, 0.13)
+# A flaky test may well fail for no setting's sake. With a small prior for that, chance would get confirmed.
+_NO_CAUSE = 0.5
+_IMPOSSIBLE = -1e4
+# A flaky test's failure rates, with the cause and without it, and the prior of each.
+_WITH = {0.99: 3, 0.9: 2, 0.8: 2, 0.7: 2, 0.6: 2, 0.5: 2, 0.4: 1.5, 0.3: 1.5, 0.2: 1, 0.12: 0.7, 0.06: 0.4}
+_WITHOUT = {0.002: 8, 0.02: 3, 0.05: 3, 0.1: 2, 0.2: 1, 0.35: 0.5}
+_RATES = np.array([(p, q) for p in _WITH for q in _WITHOUT if q < 0.6 * p])
+_RATE_PRIOR = np.log([_WITH[p] * _WITHOUT[q] for p, q in _RATES.tolist()])
+
+
+class Sample:
+    """Many Markov chains over the causes that hold `certain`, and otherwise only `suspects`.
+
+    A row of `_members` is one cause, as sorted places in `suspects`, padded with the place after the last.
+    """
+
+    def __init__(
+        self,
+        options: Options,
+        suspects: int,
+        certain: int,
+        chance: np.random.Generator,
+        most: int,
+        even: int = 0,
+    ) -> None:
+        """There are at most `most` chains. Sizes up to `even` are equally probable."""
+        self.certain, self.suspects = certain, positions(suspects)
+        self.suspicion: Floats = np.ones(len(self.suspects))
+        self._chance, self._even = chance, even
+        self._length, self._none = len(options.settings), len(self.suspects)
+        self._log_weights = np.log(options.weights[self.suspects] / options.weights.sum()).astype(np.float32)
+        self._members = np.full((min(most, max(64, 1000 * most // (self._none + 1))), 1), self._none)
+        self._drawn = self._members
+        self._changes = np.zeros((self._none + 1, 0), bool)
+
+    def ranked(self) -> list[tuple[int, float]]:
+        """Each cause in the sample with its share, the commonest first."""
+        counts = Counter(map(tuple, self._drawn.tolist()))
+        numbers = self.suspects.tolist()
+        return [
+            (sum(1 << numbers[at] for at in row if at < self._none) | self.certain, count / len(self._drawn))
+            for row, count in counts.most_common()
+        ]
+
+    def kept_by(self, changed: int) -> NDArray[np.bool_]:
+        """For each cause in the sample, whether a configuration keeps it."""
+        return ~self._column(changed)[self._drawn].any(1) & (not changed & self.certain)
+
+    def _column(self, changed: int) -> NDArray[np.bool_]:
+        return np.append(flags(changed, self._length)[self.suspects], False)
+
+    def _observe(self, configurations: Sequence[int]) -> None:
+        self._changes = np.column_stack([self._changes, *map(self._column, configurations)])
+        self._keeps = (~self._changes).T.astype(np.float32)
+
+    def _present(self) -> NDArray[np.bool_]:
+        """For each chain and run, whether the run kept the chain's cause."""
+        return ~self._changes[self._members].any(1)
+
+    def _log_prior(self, size: int) -> float:
+        """Of a set of this size, without its members' weights, times the chance of `_step`'s drop."""
+        whole = size + self.certain.bit_count()
+        rank = max(whole, self._even) if whole else 0
+        share = _SMALL_SIZES[rank] if rank < len(_SMALL_SIZES) else _SMALL_SIZES[-1] * (3 / rank) ** 3
+        return math.log(share) + math.lgamma(whole + 1) - math.log(size + 1)
+
+    def _step(self, evidence: Floats) -> Floats:
+        """Drop a member or none from each chain, and draw one or none, by Gibbs sampling.
+
+        `evidence` is what each run adds to a chain's log likelihood if it keeps the cause. The result is
+        an estimate of each suspect's probability of being in the cause.
+        """
+        none, members = self._none, self._members
+        chains = np.arange(len(members))
+        sizes = (members < none).sum(1)
+        dropped = self._chance.integers(sizes + 1)
+        members[chains, dropped] = none
+        sizes -= dropped < sizes
+        logs = (self._present() * evidence).astype(np.float32) @ self._keeps
+        priors = np.array([self._log_prior(size) for size in range(members.shape[1] + 1)])
+        alone = logs[:, none] + priors[sizes] - priors[sizes + 1]
+        logs[:, :none] += self._log_weights
+        logs[chains[:, None], members] = -np.inf
+        logs[:, none] = alone
+        logs -= logs.max(1, keepdims=True)
+        odds = np.exp(logs, out=logs)
+        sums = odds.cumsum(1)
+        members[chains, dropped] = (sums > self._chance.random((len(chains), 1)) * sums[:, -1:]).argmax(1)
+        self._tidy(members)
+        return ((sizes + 2) / sums[:, -1]).astype(np.float32) @ odds[:, :none] / len(chains)
+
+    def _tidy(self, members: NDArray[np.intp]) -> None:
+        """Sort the rows, and leave one column that is all padding."""
+        self._members = self._padded(np.sort(members, 1), (members < self._none).sum(1).max() + 1)
+
+    def _padded(self, members: NDArray[np.intp], width: int) -> NDArray[np.intp]:
+        padded = np.full((len(members), width), self._none)
+        padded[:, : members.shape[1]] = members[:, :width]
+        return padded
+
+    def _collect(self, steps: Sequence[tuple[Floats, NDArray[np.intp]]]) -> None:
+        self.suspicion = np.mean([suspicion for suspicion, _ in steps], 0) + 1e-9
+        width = max(members.shape[1] for _, members in steps)
+        self._drawn = np.concatenate([self._padded(members, width) for _, members in steps])
+
+
+class SteadySample(Sample):
+    """The causes that each of some runs changed a part of."""
+
+    def __init__(
+        self, options: Options, suspects: int, misses: Sequence[int], chance: np.random.Generator, even: int
+    ) -> None:
+        left = {miss & suspects for miss in misses}
+        certain = sum(part for part in left if part.bit_count() == 1)
+        super().__init__(options, suspects & ~certain, certain, chance, 256, even)
+        parts = sorted(
+            (part for part in left if not part & certain), key=lambda part: (part.bit_count(), part)
+        )
+        self._observe(parts)
+        for column in self._changes.T:
+            lacking = np.flatnonzero(~column[self._members].any(1))
+            self._members[lacking, -1] = chance.choice(np.flatnonzero(column), len(lacking))
+            self._tidy(self._members)
+        evidence = np.full(len(parts), _IMPOSSIBLE)
+        for _ in range(8 + 4 * self._members.shape[1]):
+            self._step(evidence)
+        self._collect([(self._step(evidence), self._members.copy()) for _ in range(6)])
+
+
+class FlakySample(Sample):
+    """The causes, with the two failure rates, given runs of which any may mislead."""
+
+    def __init__(self, options: Options, suspects: int, chance: np.random.Generator) -> None:
+        super().__init__(options, suspects, 0, chance, 512)
+        self._failed = np.zeros(0, bool)
+        self._trust = np.zeros(0)
+        self.rates = (1.0, 0.0)
+        self._observe([])
+        self.move(20)
+
+    def _log_prior(self, size: int) -> float:
+        return super()._log_prior(size) if size else math.log(_NO_CAUSE)
+
+    def learn(self, runs: Sequence[tuple[int, bool]]) -> None:
+        """Take in more runs. Many at once come in by degrees, lest a few chains crowd out the rest."""
+        self._observe([changed for changed, _ in runs])
+        known = len(self._failed)
+        self._failed = np.append(self._failed, [failed for _, failed in runs]).astype(bool)
+        self._trust = np.append(self._trust, np.zeros(len(runs)))
+        for trust in np.linspace(0, 1, min(len(runs), 60) + 1)[1:] ** 2:
+            before = np.logaddexp.reduce(self._rate_logs(), 1)
+            self._trust[known:] = trust
+            gain = np.logaddexp.reduce(self._rate_logs(), 1) - before
+            sums = np.exp(gain - gain.max()).cumsum()
+            marks = (np.arange(len(sums)) + self._chance.random()) / len(sums) * sums[-1]
+            self._members = self._members[np.searchsorted(sums[:-1], marks)]
+            self.move(4)
+
+    def move(self, count: int) -> None:
+        """Let the chains run on. The sample is what they pass through."""
+        steps = []
+        for step in range(count):
+            if step % 4 == 0:
+                logs = self._rate_logs()
+                rates = _RATES[(logs + self._chance.gumbel(size=logs.shape)).argmax(1)]
+                hit, miss = rates[:, :1], rates[:, 1:]
+                evidence = np.where(self._failed, np.log(hit / miss), np.log((1 - hit) / (1 - miss)))
+                evidence *= self._trust
+                self.rates = float(hit.mean()), float(miss.mean())
+            steps.append((self._step(evidence), self._members.copy()))
+        self._collect(steps)
+
+    def _rate_logs(self) -> Floats:
+        """For each chain and pair of rates, the log of their prior times the likelihood."""
+        outcomes = np.column_stack([self._failed, ~self._failed]) * self._trust[:, None]
+        kept = self._present() @ outcomes
+        hit, miss = (np.log([rates, 1 - rates]) for rates in _RATES.T)
+        return kept @ hit + (outcomes.sum(0) - kept) @ miss + _RATE_PRIOR
