@@ -1,26 +1,24 @@
 """Parameters as bits, and the Z3 queries about them. `verify` trusts this file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import z3
 
 from mbformal import limits
 from mbformal.circuit.solver import conjunction, satisfiable, solver_for, substituted
-from mbformal.errors import LimitExceeded, decimal_string
+from mbformal.errors import LimitExceeded
+from mbformal.space.formula import constant
 
 T = TypeVar("T")
 Params = Sequence[z3.ExprRef]
 
 MISSED = "leaves out a hypothesis that satisfies the constraints"
 EXTRA = "counts a hypothesis that breaks the constraints"
-DIFFERS = "and the constraints disagree on a hypothesis"
 _ENDLESS = 600  # seconds, of which an attempt gets its share where there is no deadline
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Parameters as bits. `places` gives each bit's parameter and position, and so each width.
 
     The bits spell a Bool, a bit-vector, the position of an enum value, or an Int less its offset.
@@ -68,70 +66,52 @@ def refute(params: Params, values: Params, fault: str, *terms: z3.BoolRef) -> No
     """Prove that the terms cannot all hold. If they can, name the hypothesis."""
     model = _model(conjunction(terms))
     if model is not None:
-        pairs = [
-            f"{p}={model.eval(v, model_completion=True)}" for p, v in zip(params[:20], values, strict=False)
-        ]
+        pairs = [f"{p}={model.eval(v, True)}" for p, v in zip(params[:20], values, strict=False)]
         raise AssertionError(f"the engine {fault}: {', '.join(pairs)}{', ...' * (len(params) > 20)}")
 
 
-def _size(sort: z3.SortRef) -> int | None:
-    if sort.kind() == z3.Z3_BOOL_SORT:
-        return 2
-    if sort.kind() == z3.Z3_BV_SORT:
-        return 1 << sort.size()
+def size_of(sort: z3.SortRef) -> int | None:
+    if sort.kind() in (z3.Z3_BOOL_SORT, z3.Z3_BV_SORT):
+        return 2 if sort.kind() == z3.Z3_BOOL_SORT else 1 << sort.size()
     return None if sort.kind() == z3.Z3_INT_SORT else sort.num_constructors()
-
-
-def constant(sort: z3.SortRef, number: int) -> z3.ExprRef:
-    size = _size(sort)
-    require(type(number) is int and (size is None or 0 <= number < size), "a value outside its sort")
-    if sort.kind() == z3.Z3_BOOL_SORT:
-        return z3.BoolVal(number == 1)
-    if sort.kind() == z3.Z3_BV_SORT:
-        return z3.BitVecVal(decimal_string(number), sort)
-    return z3.IntVal(decimal_string(number)) if size is None else sort.constructor(number)()
 
 
 class Bits:
     """The parameters as `values` over new Booleans, the `terms` of a layout's places.
 
-    The `valid` settings of those give different assignments, and all that satisfy the formula.
+    The settings that are `valid` for each enum give different assignments, and all that satisfy the formula.
     """
 
     def __init__(self, layout: Layout, params: Params, formula: z3.BoolRef) -> None:
         require(len(layout.offsets) == len(params), "the wrong number of parameters")
         require(all(0 <= index < len(params) for index, _ in layout.places), "a bit of no parameter")
-        self.params = params
-        self.terms = [z3.FreshBool() for _ in layout.places]
+        self.params, self.terms = params, [z3.FreshBool() for _ in layout.places]
         words: list[dict[int, z3.BoolRef]] = [{} for _ in params]
         for (index, position), term in zip(layout.places, self.terms, strict=True):
             require(position not in words[index], "a bit stands twice")
             words[index][position] = term
         self.values: list[z3.ExprRef] = []
-        valid, covered = [], []
-        for param, word, offset in zip(params, words, layout.offsets, strict=True):
+        self.valid: dict[int, z3.BoolRef] = {}
+        covered = []
+        for index, (param, word, offset) in enumerate(zip(params, words, layout.offsets, strict=True)):
             limits.check()
-            sort, width = param.sort(), len(word)
-            size = _size(sort)
+            size, width = size_of(param.sort()), len(word)
             require(sorted(word) == list(range(width)), "a bit is missing")
             require(size is None or width == (size - 1).bit_length(), "the wrong number of bits")
             bits = [word[i] for i in range(width)]
             if size is None:
-                low, high = constant(sort, offset), constant(sort, offset + (1 << width) - 1)
+                low, high = constant(param, offset), constant(param, offset + (1 << width) - 1)
                 covered += [low <= param, param <= high]
-                value = z3.Sum([low, *(z3.If(bit, constant(sort, 1 << i), 0) for i, bit in enumerate(bits))])
-            elif z3.is_bool(param):
-                value = bits[0]
-            elif z3.is_bv(param):
-                value = _vector(bits)
+                value = z3.Sum([low, *(z3.If(bit, constant(param, 1 << i), 0) for i, bit in enumerate(bits))])
+            elif z3.is_bool(param) or z3.is_bv(param):
+                value = bits[0] if z3.is_bool(param) else _vector(bits)
             else:
-                valid += [z3.ULE(_vector(bits), size - 1)] if bits else []
-                choices = [constant(sort, min(i, size - 1)) for i in range(1 << width)]
+                self.valid[index] = z3.ULE(_vector(bits), size - 1) if bits else z3.BoolVal(True)
+                choices = [constant(param, min(i, size - 1)) for i in range(1 << width)]
                 for bit in bits:
                     choices = [z3.If(bit, b, a) for a, b in zip(choices[::2], choices[1::2], strict=True)]
                 value = choices[0]
             self.values.append(value)
-        self.valid = conjunction(valid)
         if covered:
             refute(params, params, MISSED, formula, z3.Not(conjunction(covered)))
 

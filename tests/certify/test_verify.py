@@ -3,7 +3,7 @@
 import math
 import random
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 
 import pytest
@@ -19,7 +19,8 @@ from mbformal.certify import check as certify_check
 from mbformal.certify import count as front
 from mbformal.certify import find as certify_find
 from mbformal.certify.bits import Bits, Layout
-from mbformal.certify.check import Diagram, Equations, Listing, certified_count
+from mbformal.certify.check import count_equations, prove_equal, weigh_rows
+from mbformal.certify.diagrams import LEAF, Diagram, weigh
 from mbformal.circuit import operators, ranges
 from mbformal.circuit.words import Words
 from mbformal.engines import affine, boolean, table
@@ -65,16 +66,16 @@ def test_each_proof_tells_a_space_from_a_part_of_it(case):
             return False
         return True
 
-    def equal(prove, diagram, target):
-        bits = Bits(diagram.layout, target.params, target.formula)
-        prove(diagram, bits, z3.And(bits.valid, bits.spelled(target.formula)))
+    def equal(prove, finder, target):
+        bits = Bits(finder.layout, target.params, target.formula)
+        prove(finder.first(), bits, z3.And(*bits.valid.values(), bits.spelled(target.formula)))
 
     for source, target in ((whole, part), (part, whole), (part, part)):
-        diagram = certify_find.diagram(source)
+        finder = certify_find.Finder(source, whole=True)
         verdicts = [
-            accepted(equal, certify_check.equal_at_once, diagram, target),
-            accepted(equal, certify_check.equal_by_nodes, diagram, target),
-            accepted(certified_count, Listing([h._row for h in source]), target.params, target.formula),
+            accepted(equal, certify_check.equal_at_once, finder, target),
+            accepted(equal, certify_check.equal_by_nodes, finder, target),
+            accepted(weigh_rows, [h._row for h in source], target.params, target.formula, ()),
         ]
         assert verdicts == [same or source is target] * 3, case
 
@@ -130,15 +131,20 @@ def test_parities_written_as_a_sum():
     assert mb.verify(parities(12, lambda terms: z3.Sum([z3.If(t, 1, 0) for t in terms]) % 2 == 1)) == 64
 
 
+def count_diagram(layout, nodes, root, params, formula):
+    bits, diagram = Bits(layout, params, formula), Diagram([LEAF, LEAF, *nodes], root)
+    prove_equal(diagram, bits, bits.spelled(formula))
+    return weigh(diagram, [(1, 1)] * len(bits.terms))
+
+
 @pytest.mark.parametrize("equation", range(16))
 def test_an_equation_as_a_diagram(equation):
     bits = z3.Bools("u v w")
     layout = Layout([(0, 0), (1, 0), (2, 0)], [0, 0, 0])
     added = [term for j, term in enumerate([z3.BoolVal(True), *bits]) if equation >> j & 1]
     formula = z3.Not(reduce(z3.Xor, added, z3.BoolVal(False)))
-    assert certified_count(certify_check._parity(layout, equation), bits, formula) == {0: 8, 1: 0}.get(
-        equation, 4
-    )
+    nodes, root = certify_check._parity(equation)
+    assert count_diagram(layout, nodes[2:], root, bits, formula) == {0: 8, 1: 0}.get(equation, 4)
 
 
 @pytest.mark.skipif(not counter.installed(), reason="needs a model counter")
@@ -224,33 +230,42 @@ def test_a_wrong_vote_that_a_later_count_was_taken_from(monkeypatch):
         mb.verify(learner.space)
 
 
+def count_rows(rows, params, formula):
+    return weigh_rows(rows, params, formula, ())[0]
+
+
 TWO = Layout([(0, 0), (1, 0)], [0, 0])
 MALFORMED = {
     # Each of these says `a` or nearly so, and would be counted wrongly.
-    "tests a bit twice": Diagram(TWO, [(0, 0, 1), (0, 0, 2)], 3),
-    "out of order": Diagram(TWO, [(0, 0, 1), (1, 2, 2)], 3),
-    "a negative level": Diagram(TWO, [(-2, 0, 1)], 2),
-    "a negative child": Diagram(TWO, [(0, 0, -1)], 2),
-    "a cycle": Diagram(TWO, [(0, 0, 2)], 2),
-    "a negative root": Diagram(TWO, [(0, 0, 1)], -1),
-    "a parameter left out": Diagram(Layout([(0, 0)], [0, 0]), [(0, 0, 1)], 2),
-    "a bit twice": Diagram(Layout([(0, 0), (1, 0), (1, 0)], [0, 0]), [(0, 0, 1)], 2),
-    "a bit too many": Diagram(Layout([(0, 0), (1, 0), (1, 1)], [0, 0]), [(0, 0, 1)], 2),
-    "a bit of nothing": Diagram(Layout([(0, 0), (1, 0), (2, 0)], [0, 0]), [(0, 0, 1)], 2),
-    "no equations": Equations(TWO, []),
-    "an unknown bit": Equations(TWO, [[3, 8]]),
-    "a row twice": Listing([(1, 0), (1, 1), (1, 1)]),
-    "a value twice under two names": Listing([(1, 0), (1, 1), (1, 2)]),
-    "a short row": Listing([(1,)]),
+    "tests a bit twice": partial(count_diagram, TWO, [(0, 0, 1), (0, 0, 2)], 3),
+    "out of order": partial(count_diagram, TWO, [(0, 0, 1), (1, 2, 2)], 3),
+    "a negative level": partial(count_diagram, TWO, [(-2, 0, 1)], 2),
+    "a level past the last": partial(count_diagram, TWO, [(2, 0, 1), (0, 0, 1)], 3),
+    "a negative child": partial(count_diagram, TWO, [(0, 0, -1)], 2),
+    "a cycle": partial(count_diagram, TWO, [(0, 0, 2)], 2),
+    "a negative root": partial(count_diagram, TWO, [(0, 0, 1)], -1),
+    "a parameter left out": partial(count_diagram, Layout([(0, 0)], [0, 0]), [(0, 0, 1)], 2),
+    "a bit twice": partial(count_diagram, Layout([(0, 0), (1, 0), (1, 0)], [0, 0]), [(0, 0, 1)], 2),
+    "a bit too many": partial(count_diagram, Layout([(0, 0), (1, 0), (1, 1)], [0, 0]), [(0, 0, 1)], 2),
+    "a bit of nothing": partial(count_diagram, Layout([(0, 0), (1, 0), (2, 0)], [0, 0]), [(0, 0, 1)], 2),
+    "no equations": partial(count_equations, TWO, []),
+    "an unknown bit": partial(count_equations, TWO, [[3, 8]]),
+    "a row twice": partial(count_rows, [(1, 0), (1, 1), (1, 1)]),
+    "a value twice under two names": partial(count_rows, [(1, 0), (1, 1), (1, 2)]),
+    "a short row": partial(count_rows, [(1,)]),
 }
 
 
 @pytest.mark.parametrize("certificate", MALFORMED.values(), ids=MALFORMED)
 def test_a_malformed_certificate(certificate):
-    for good in (Diagram(TWO, [(0, 0, 1)], 2), Equations(TWO, [[3]]), Listing([(1, 0), (1, 1)])):
-        assert certified_count(good, [a, b], a) == 2
+    for good in (
+        partial(count_diagram, TWO, [(0, 0, 1)], 2),
+        partial(count_equations, TWO, [[3]]),
+        partial(count_rows, [(1, 0), (1, 1)]),
+    ):
+        assert good([a, b], a) == 2
     with pytest.raises(AssertionError, match="malformed"):
-        certified_count(certificate, [a, b], a)
+        certificate([a, b], a)
 
 
 def test_equations_that_repeat_or_contradict_each_other():
@@ -258,7 +273,7 @@ def test_equations_that_repeat_or_contradict_each_other():
         formula = z3.And(a, b, third)
         by_part = {a.get_id(): [0b011], b.get_id(): [0b101], third.get_id(): [equation]}
         groups = [by_part[part.get_id()] for part in certify_check.conjuncts(formula)]
-        assert certified_count(Equations(TWO, groups), [a, b], formula) == count
+        assert count_equations(TWO, groups, [a, b], formula) == count
 
 
 def hard(**options):
@@ -270,7 +285,9 @@ def hard(**options):
 
 def test_out_of_reach_is_undecided(monkeypatch):
     space, factors = hard()
-    monkeypatch.setattr(mb.Space, "formula", z3.Not(factors))  # true of all: the number is prime
+    monkeypatch.setattr(
+        front, "space_formula", lambda *_: z3.Not(factors)
+    )  # true of all: the number is prime
     monkeypatch.setattr(front, "DEFAULT_SECONDS", 0.2)
     for call, seconds in (
         (lambda: mb.verify(space), 0.2),

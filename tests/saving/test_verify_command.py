@@ -1,11 +1,15 @@
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
+import z3
 
 import mbformal as mb
 from mbformal.cli import main
+from mbformal.engines.survivors import Survivors
 from mbformal.saving.envelope import checksum
+from mbformal.saving.kinds import KINDS
 from mbformal.space.core import Core
 
 FROZEN = Path(__file__).parent / "version1"
@@ -74,3 +78,93 @@ def test_an_undecided_count_is_no_success(run):
 def test_every_kind_with_a_space_verifies_and_the_rest_is_refused(path):
     refused = path.stem in ("diagnosis", "perceptron", "winnow", "elimination")
     assert main(["verify", str(path)]) == (2 if refused else 0)
+
+
+def verified(obj, folder, capsys):
+    mb.save(obj, folder / "run.json")
+    status = main(["verify", str(folder / "run.json")])
+    out, err = capsys.readouterr()
+    return status, out.splitlines(), err
+
+
+def test_it_says_what_it_did_not_check(run, capsys):
+    main(["verify", str(run)])
+    assert "not checked: the rounds without a mistake" in capsys.readouterr().err
+
+
+def test_with_a_prior_a_mistake_halves_the_weight_and_not_the_count(tmp_path, capsys):
+    t, x = z3.BitVecs("t x", 3)
+    learner = mb.Halving(mb.Space([t], inputs=[x], rule=z3.ULE(t, x), prior=[(t == 0, Fraction(17, 2))]))
+    learner.learn_one(0, False)
+    assert verified(learner, tmp_path, capsys)[:2] == (
+        0,
+        [
+            "start: 8, weight 31/2",
+            "mistake 1: 7, weight 7",
+            "verified: 1 mistake replayed (bound: 3); "
+            "every count and weight is certified, and every mistake at least halved the weight",
+        ],
+    )
+    assert verified(learner.space, tmp_path, capsys)[1][0] == "count: 7, weight 7"
+
+
+def played(learner, stream):
+    for x, y in stream:
+        (getattr(learner, "tell", None) or learner.learn_one)(x, y)
+    return learner
+
+
+TEN = mb.classes.thresholds(9)  # t in 0..9 answers x >= t
+RUNS = {
+    "eager": (
+        lambda: played(mb.Halving(TEN, eager=True), [(7, True), (1, True), (8, True), (0, True)]),
+        ["mistake 1: 2", "end: 1"],
+    ),
+    "layers": (
+        lambda: played(mb.WeightedMajority(TEN, eager=True), [(8, True), (7, False)]),
+        ["mistake 1, layer 0: 1", "mistake 1, layer 1: 9", "mistake 1, layer 2: 0"],
+    ),
+    "answers": (
+        lambda: played(mb.Inquiry(TEN, lies=1), [(7, False), (8, True), (7, True), (7, False)]),
+        ["answer 1: 10", "answer 2: 10", "answer 3: 9", "answer 4: 1"],
+    ),
+    "draws": (
+        lambda: played(mb.Con(TEN, eager=True), [(7, False), (8, True)]),
+        ["example 1: 2", "example 2: 1"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("make", "lines"), RUNS.values(), ids=RUNS)
+def test_the_counts_of_each_kind_of_run(make, lines, tmp_path, capsys):
+    status, out, _ = verified(make(), tmp_path, capsys)
+    assert (status, out[:-1]) == (0, ["start: 10", *lines])
+
+
+def test_an_example_that_the_engine_ignores_is_refuted(tmp_path, capsys, monkeypatch):
+    learner = played(mb.Halving(TEN, eager=True), [(7, True), (6, True)])
+    mb.save(learner, tmp_path / "run.json")
+    narrowed = Survivors.narrowed
+    monkeypatch.setattr(Survivors, "narrowed", lambda s, f: s if f.instance == (6,) else narrowed(s, f))
+    assert main(["verify", str(tmp_path / "run.json")]) == 1
+    assert "count() gives 8, but the certified count is 7" in capsys.readouterr().out
+
+
+def test_a_run_that_passes_its_bound_is_refuted(run, capsys, monkeypatch):
+    monkeypatch.setattr(mb.Halving, "mistake_bound", 2)
+    assert main(["verify", str(run)]) == 1
+    assert "3 mistakes are more than its bound" in capsys.readouterr().out
+
+
+ESTIMATES = {
+    "committee": lambda: mb.Committee(TEN, size=8),
+    "table-learner": lambda: mb.TableLearner(),
+    "tree-mixture": lambda: mb.TreeMixture({"a": bool}),
+    "mixture": lambda: mb.Mixture([mb.TableLearner()]),
+}
+
+
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {path.stem for path in FROZEN.iterdir()}))
+def test_a_learner_without_exact_counts_is_refused(kind, tmp_path, capsys):
+    status, out, err = verified(ESTIMATES[kind](), tmp_path, capsys)
+    assert (status, out) == (2, []) and "has no exact counts" in err
