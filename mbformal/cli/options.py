@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable
 
-from mbformal.engines.stages import ENGINES
+from mbformal.engines import ENGINES
 from mbformal.limits import DEFAULT_MEMORY
 
 
