@@ -23,7 +23,7 @@ def instead(request: Request, *, committee: bool = True) -> str:
         sampled = replace(request, learner="committee", **_EXACT_ONLY)
         text = f"\nTo estimate the vote of this class from a sample:\n  {sampled.command()}"
     free = replace(request, named_class=None, space=None, learner=None, prior=None, **_EXACT_ONLY)
-    return f"{text}\nTo learn the table with no class:\n  {free.command()}"
+    return f"\nTo learn the table with no class:\n  {free.command()}{text}"
 
 
 @contextlib.contextmanager
