@@ -3,12 +3,14 @@
 Terms are made through Z3's C interface, since its Python wrappers cost ten times as much.
 """
 
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, TypedDict
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, partial, wraps
+from typing import Any, ParamSpec, TypedDict
 
 import z3
 
+from mbformal import limits
 from mbformal.circuit.solver import asts, conjunction, disjunction, equal
 from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.description import Description, prefix_for
@@ -17,6 +19,9 @@ from mbformal.errors import InvalidInput, decimal_string
 from mbformal.features import Feature, within_limit
 from mbformal.space.prior import Occam
 from mbformal.space.space import Space, core_of
+from mbformal.space.spec import seconds
+
+P = ParamSpec("P")
 
 
 class Options(TypedDict, total=False):
@@ -26,6 +31,16 @@ class Options(TypedDict, total=False):
     timeout: float | None
     max_memory: int
     prior: Any
+
+
+def named_class(make: Callable[P, Space]) -> Callable[P, Space]:
+    """Holds the making of a class's terms to its `timeout`, which `Space` alone would see too late."""
+
+    @wraps(make)
+    def limited(*args: P.args, **options: P.kwargs) -> Space:
+        return limits.within(seconds(options.get("timeout")), sys.maxsize, partial(make, *args, **options))
+
+    return limited
 
 
 def negation(term: Any) -> Any:
@@ -55,6 +70,7 @@ def total(terms: Sequence[Any]) -> Any:
 
 def when(condition: Any, value: Any) -> Any:
     """An Int term where the condition holds, and 0 elsewhere."""
+    limits.check()
     ctx = condition.ctx
     return z3.ArithRef(z3.Z3_mk_ite(ctx.ref(), condition.ast, value.ast, _zero().ast), ctx)
 
@@ -99,6 +115,7 @@ class Builder:
         self._prefix = prefix_for(features)
         self._bool = z3.BoolSort()
         for feature in features:
+            limits.check()
             if feature.kind == "bool":
                 x = self._switch(feature.name)
                 tests = [x]
@@ -117,6 +134,7 @@ class Builder:
 
     def test(self, literal: Literal) -> Any:
         """A literal as a formula over the inputs."""
+        limits.check()
         term = self._tests[literal.feature][literal.value]
         return term if literal.holds else negation(term)
 
@@ -151,6 +169,7 @@ class Builder:
         return z3.BoolRef(z3.Z3_mk_const(ctx.ref(), symbol, self._bool.ast), ctx)
 
     def _declared(self, param: Any) -> Any:
+        limits.check()
         self.params.append(param)
         within_limit(len(self.params), "parameters")
         return param

@@ -3,13 +3,14 @@
 from typing import Any, Unpack
 
 from mbformal.circuit.solver import conjunction, disjunction
-from mbformal.classes.builder import Builder, Options, implies, integer, total, when
+from mbformal.classes.builder import Builder, Options, implies, integer, named_class, total, when
 from mbformal.classes.literals import clauses_of
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.features import read_features
 from mbformal.space.space import Space
 
 
+@named_class
 def k_cnf(features: Any, k: int, **options: Unpack[Options]) -> Space:
     """ANDs of any set of clauses of 1 to `k` literals. A function can count more than once.
 

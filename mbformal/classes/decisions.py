@@ -7,13 +7,14 @@ import z3
 
 from mbformal.circuit.solver import disjunction
 from mbformal.circuit.sorts import enum_sort
-from mbformal.classes.builder import Builder, Options, how_many
+from mbformal.classes.builder import Builder, Options, how_many, named_class
 from mbformal.classes.literals import tests_of
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.features import distinct_names, listed, read_features, within_limit
 from mbformal.space.space import Space
 
 
+@named_class
 def decision_lists(
     features: Any, length: int, *, labels: Sequence[str] | None = None, **options: Unpack[Options]
 ) -> Space:
@@ -42,6 +43,7 @@ def decision_lists(
     return builder.space("decision_lists", rule, how_many(needed[1:]), options, length)
 
 
+@named_class
 def decision_trees(
     features: Any, depth: int, *, labels: Sequence[str] | None = None, **options: Unpack[Options]
 ) -> Space:

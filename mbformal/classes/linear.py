@@ -4,13 +4,24 @@ from typing import Any, Unpack
 
 import z3
 
-from mbformal.classes.builder import Builder, Options, at_most, both, how_many, integer, total, when
+from mbformal.classes.builder import (
+    Builder,
+    Options,
+    at_most,
+    both,
+    how_many,
+    integer,
+    named_class,
+    total,
+    when,
+)
 from mbformal.classes.literals import tests_of
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.features import read_features
 from mbformal.space.space import Space
 
 
+@named_class
 def parities(features: Any, *, max_size: int | None = None, **options: Unpack[Options]) -> Space:
     """The XOR of any set of tests, each function once: 2^n for n Boolean features.
 
@@ -33,6 +44,7 @@ def parities(features: Any, *, max_size: int | None = None, **options: Unpack[Op
     return builder.space("parities", terms[0], how_many(switches), options)
 
 
+@named_class
 def halfspaces(features: Any, max_weight: int, **options: Unpack[Options]) -> Space:
     """Rules "the weights of the tests that hold add up to at least t", in integers.
 

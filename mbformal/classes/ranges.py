@@ -5,13 +5,14 @@ from typing import Unpack
 
 import z3
 
-from mbformal.classes.builder import Options, finish, how_many, integer
+from mbformal.classes.builder import Options, finish, how_many, integer, named_class
 from mbformal.classes.description import Description
 from mbformal.errors import whole_number
 from mbformal.features import listed
 from mbformal.space.space import Space
 
 
+@named_class
 def thresholds(n: int, **options: Unpack[Options]) -> Space:
     """The n + 1 rules `x >= t` on 0..n-1, both constants included.
 
@@ -32,6 +33,7 @@ def thresholds(n: int, **options: Unpack[Options]) -> Space:
     )
 
 
+@named_class
 def intervals(n: int, **options: Unpack[Options]) -> Space:
     """The n(n+1)/2 closed ranges on 0..n-1, and the empty one.
 
@@ -41,6 +43,7 @@ def intervals(n: int, **options: Unpack[Options]) -> Space:
     return _ranges("intervals", {"": whole_number("n", n, 1)}, options)
 
 
+@named_class
 def boxes(shape: Sequence[int], **options: Unpack[Options]) -> Space:
     """The axis-parallel boxes on a grid with inputs x0, x1, ..., and the empty one.
 

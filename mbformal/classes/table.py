@@ -8,13 +8,14 @@ import z3
 
 from mbformal.circuit.solver import disjunction, equal
 from mbformal.circuit.sorts import enum_sort
-from mbformal.classes.builder import Options, both, finish, integer
+from mbformal.classes.builder import Options, both, finish, integer, named_class
 from mbformal.classes.description import Description
 from mbformal.errors import InvalidInput
 from mbformal.features import distinct_names, listed, plain_value
 from mbformal.space.space import Space
 
 
+@named_class
 def from_table(rows: Iterable[Iterable[Any]], **options: Unpack[Options]) -> Space:
     """One hypothesis for each row of labels. An instance is a column number, counted from 0.
 

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, Unpack
 import z3
 
 from mbformal.circuit.solver import conjunction, disjunction
-from mbformal.classes.builder import Builder, Options, at_most, both, how_many, implies, negation
+from mbformal.classes.builder import Builder, Options, at_most, both, how_many, implies, named_class, negation
 from mbformal.classes.literals import Literal
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.features import read_features, within_limit
 from mbformal.space.space import Space
 
 
+@named_class
 def conjunctions(
     features: Any, max_size: int | None = None, monotone: bool = False, **options: Unpack[Options]
 ) -> Space:
@@ -31,6 +32,7 @@ def conjunctions(
     return _single("conjunctions", features, max_size, monotone, options)
 
 
+@named_class
 def disjunctions(
     features: Any, max_size: int | None = None, monotone: bool = False, **options: Unpack[Options]
 ) -> Space:
@@ -42,6 +44,7 @@ def disjunctions(
     return _single("disjunctions", features, max_size, monotone, options)
 
 
+@named_class
 def dnf(features: Any, terms: int, max_size: int | None = None, **options: Unpack[Options]) -> Space:
     """ORs of up to `terms` ANDs, each of at most `max_size` tests `= value` and `!= value`.
 

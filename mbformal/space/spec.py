@@ -56,6 +56,7 @@ def formulas(name: str, value: Any) -> tuple[z3.BoolRef, ...]:
 def _declared(argument: str, role: str, value: Any, taken: dict[str, str]) -> tuple[Variable, ...]:
     found = []
     for position, item in enumerate(_listed(argument, value)):
+        limits.check()
         term = _term(f"{argument}[{position}]", item)
         context, ast = term.ctx.ref(), term.ast
         plain = z3.Z3_is_app(context, ast) and not z3.Z3_get_app_num_args(context, ast)

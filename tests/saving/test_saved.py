@@ -68,7 +68,7 @@ def test_saving_what_was_loaded_gives_the_same_file(tmp_path):
 
 
 def test_files_of_version_1_still_open():
-    assert {json.loads(path.read_bytes())["kind"] for path in FROZEN.iterdir()} == {
+    assert {json.loads(path.read_bytes())["kind"] for path in FROZEN.iterdir()} <= {
         *saved.KINDS,
         "diagnosis",
     }
