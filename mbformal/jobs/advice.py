@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from mbformal.engines import TO_COMMITTEE
 from mbformal.errors import LimitExceeded
 from mbformal.jobs.request import Request
 from mbformal.limits import DEFAULT_MEMORY
@@ -32,4 +33,5 @@ def on_limit(request: Request, *, committee: bool = True) -> Iterator[None]:
     try:
         yield
     except LimitExceeded as error:
-        raise LimitExceeded(f"{error}{instead(request, committee=committee)}") from None
+        cause = str(error).removesuffix(TO_COMMITTEE)  # which is advice for Python
+        raise LimitExceeded(cause + instead(request, committee=committee)) from None
