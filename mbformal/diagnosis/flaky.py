@@ -59,7 +59,14 @@ class Flaky:
             if (finding.probability or 0) >= context.confidence:
                 sample.move(min(1000, int(40 + 0.1 / (1 - context.confidence))))
                 finding, offered = self._leader()
-            if (finding.probability or 0) < context.confidence:
+            if not finding.cause and 0.5 < (finding.probability or 0) < context.confidence:
+                # Whether anything matters shows best between the two extremes.
+                tallies = log.tallies()
+                ends = sorted(
+                    (start, finding.witness), key=lambda c: tallies[c].total() if c in tallies else 0
+                )
+                self._run([Trial(changed, Purpose.PROBE) for changed in ends * log.jobs])
+            elif (finding.probability or 0) < context.confidence:
                 splits = ask.splits(sample, log.jobs, sample.rates, offered=offered)
                 trials = [Trial(changed, Purpose.SEARCH) for changed, _ in splits]
                 self._run(trials or [Trial(finding.witness, Purpose.KEEP)])

@@ -17,7 +17,8 @@ from mbformal.formats.feature_models import refuse_feature_model
 
 _DIMACS = re.compile(r"^[ \t]*(p[ \t]+\w*cnf\b|(-?[0-9]+[ \t]+)+0[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 _SMTLIB = re.compile(r"^[ \t]*\([ \t]*declare-", re.MULTILINE)
-_JSON = re.compile(r'\s*(\{|\[\s*["\[\]{])')
+# JSON under a comment is refused, not taken for lines.
+_JSON = re.compile(r'\A\s*(\{|\[\s*["\[\]{])|^[ \t]*\{[ \t]*("|$)', re.MULTILINE)
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 _INVISIBLE = " \t\n\xa0\x1a\ufeff\u200b"
 
@@ -47,7 +48,7 @@ def read_problem(
 
 def _configuration(text: str, source: str) -> Configuration:
     """A JSON object, or items: a JSON list of them, or one to a line."""
-    if not _JSON.match(text):
+    if not _JSON.search(text):
         return list(_lines(text, ()))
     given = _json(text, source)
     if isinstance(given, list) and not all(isinstance(item, str) for item in given):
@@ -96,7 +97,7 @@ def _options(text: str, source: str, configured: set[str]) -> Declared:
     if _DIMACS.search(text):
         return _of_dimacs(parse_dimacs(text, source), source, configured)
     names = _lines(text, configured)
-    if _JSON.match(text) and names[0] not in configured:
+    if _JSON.search(text) and not configured.issuperset(names):
         listed = _json(text, source)
         if isinstance(listed, dict):
             return Declared(listed)

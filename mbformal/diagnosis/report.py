@@ -74,7 +74,8 @@ def _positive(search: Search) -> list[str]:
     wrong = [str(n) for n, run, outcome in believed if run.outcome not in (outcome, Outcome.SKIP)]
     if wrong and not context.flaky:
         lines.append(f"Taken as wrong outcomes, as --lies allows: run {', '.join(wrong)}.")
-    others = [n for n, run, outcome in believed if outcome is Outcome.FAIL and absent(causes, run.changed)]
+    failures = [(n, run.changed) for n, run, outcome in believed if outcome is Outcome.FAIL]
+    others = [n for n, changed in failures if absent(causes, changed) and not changed & found[0].held]
     if search.complete:
         lines.append("With each least change that avoids all of the above, the failing configuration passed.")
     elif context.all_causes:

@@ -187,6 +187,7 @@ def test_files_as_people_write_them(options, failing):
         ("a", "a=y", "'a=y', which is not an option"),
         ("a", '{"a": NaN}', "is not JSON"),
         ('{"a": [1, 2]}', {"a": 3}, "one of 1, 2"),
+        ("a", '// saved\n{"a": true}', "is not JSON"),
         ("a", [["a", True]], "one JSON object"),
         ("", {"a": True}, "names no options"),
         ("features\n    a\n        optional\n            b\n", {"a": True}, "UVL.*DIMACS"),

@@ -222,7 +222,8 @@ def test_a_flaky_test_with_two_causes_and_with_none():
         lambda items: fails(items) and chance.random() < 0.8, range(12), flaky=True, all_causes=True
     )
     assert found.causes == [[2], [5, 9]] and 0.99 <= found.confidence < 1
-    assert mb.diagnose(lambda items: chance.random() < 0.5, range(12), flaky=True).verdict == "flaky"
+    for rate in (0.25, 0.5):
+        assert mb.diagnose(lambda _, p=rate: chance.random() < p, range(12), flaky=True).verdict == "flaky"
     assert mb.diagnose(lambda items: False, range(12), flaky=True).verdict == "not-reproduced"
 
 
