@@ -82,6 +82,7 @@ def test_without_a_counter_the_error_says_how_to_get_one(monkeypatch):
         product(max_memory=2**20).count()
 
 
+@pytest.mark.counter
 def test_auto_turns_to_search_when_the_diagram_outgrows_its_budget(monkeypatch):
     monkeypatch.setattr("mbformal.engines.bdd.diagram.BYTES_PER_NODE", 2**31 // 300)
     monkeypatch.setattr("mbformal.engines.bdd.managers._CROWD", 10**6)
