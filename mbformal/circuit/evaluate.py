@@ -13,7 +13,16 @@ from math import floor
 from typing import Any
 
 from mbformal import limits
-from mbformal.circuit.memo import Run, by_gaps, by_value, by_values, compared_with, once, once_a_round
+from mbformal.circuit.memo import (
+    Run,
+    by_digits,
+    by_gaps,
+    by_value,
+    by_values,
+    compared_with,
+    once,
+    once_a_round,
+)
 from mbformal.circuit.nodes import FANS, NO_INPUT, Node, building, walk
 from mbformal.circuit.ratios import Ratios
 from mbformal.circuit.sorts import Instance, Variable
@@ -23,6 +32,7 @@ SMALL_INPUT = 1024
 # Closures call each other, so a node this far above the last stop is computed ahead of its parents.
 _STOP_EVERY = 24
 _LONG_FAN = 1000
+_LONG_WORD = 512
 _LAST = 1 << 62
 
 # On known values, where that differs from the method of `Words` or `Ratios`.
@@ -113,6 +123,7 @@ class _Build:
     def __init__(self, evaluator: Evaluator, small: Mapping[int, int]) -> None:
         self.evaluator, self.algebra, self.small = evaluator, evaluator.algebra, small
         self.runs: dict[Node, Run] = {}
+        self.fixed: dict[Node, Any] = {}  # the values of the leaves that are no input
         self.tabled: set[Node] = set()
         self.tops: dict[Node, int] = {}
         self.heights: dict[Node, int] = {}
@@ -162,6 +173,7 @@ class _Build:
             return lambda x, values: x[data]
         if node.op == "var":
             data = self.evaluator.bits(data)[0] if node.boolean else self.evaluator.number(data)
+        self.fixed[node] = data
         return lambda x, values: data
 
     def _symbolic(self, node: Node) -> Run:
@@ -186,7 +198,21 @@ class _Build:
         first = runs[0]
         if len(runs) == 1:
             return lambda x, values: apply(first(x, values))
-        second = runs[1]
+        second, (a, b) = runs[1], node.args
+        if op == "le" and {a.op, b.op} == {"var", "input"} and node.reads not in self.small:
+            word = self.fixed[a if a.op == "var" else b]
+            if type(word) is list and len(word) <= _LONG_WORD and word[-1] == self.algebra.false:
+                return by_digits(self.algebra, word[:-1], node.reads, a.op == "var")
+        # A leaf's value is read in place: its closure would cost as much as many an operation.
+        if b in self.fixed:
+            right = self.fixed[b]
+            if a.op == "input":
+                position = a.data
+                return lambda x, values: apply(x[position], right)
+            return lambda x, values: apply(first(x, values), right)
+        if a in self.fixed and b.op == "input":
+            left, position = self.fixed[a], b.data
+            return lambda x, values: apply(left, x[position])
         return lambda x, values: apply(first(x, values), second(x, values))
 
     def _method(self, node: Node) -> Callable[..., Any]:
@@ -206,6 +232,9 @@ class _Build:
     def _choice(self, node: Node) -> Run:
         test = self.runs[node.args[0]]
         yes, no = (self._symbolic(arg) if node.symbolic else self.runs[arg] for arg in node.args[1:])
+        if node.args[0].op == "input":
+            position = node.args[0].data
+            return lambda x, values: yes(x, values) if x[position] else no(x, values)
         if not node.args[0].symbolic:
             return lambda x, values: yes(x, values) if test(x, values) else no(x, values)
         choose = self.algebra.ite if node.op == "ite" else self._method(node)

@@ -3,18 +3,23 @@
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import reduce
-from operator import itemgetter
+from itertools import product
+from operator import getitem, itemgetter
 from typing import Any
 
 from mbformal.circuit.nodes import Node
 from mbformal.circuit.sorts import Instance
-from mbformal.circuit.words import Bit
+from mbformal.circuit.words import Algebra, Bit
 
 Run = Callable[[Instance, dict[Node, Any]], Any]
 """Takes the instance, and this round's values of shared nodes."""
+Join = Callable[[Bit, Bit], Bit]
 
 # More joins would be saved by longer chunks, but each combination has to be met once first.
 _COMBINATIONS = 64
+_TRIPLES = list(product((0, 1), repeat=3))
+# Times this, each byte of a number gains the five bytes below it as further bits.
+_GATHER = int.from_bytes([1 << i for i in range(6)], "little")
 
 
 def compared_with(nodes: Iterable[Node], skip: Container[int]) -> dict[int, list[Any]]:
@@ -82,9 +87,32 @@ def by_value(compute: Run, position: int) -> Run:
     return run
 
 
-def by_values(
-    runs: Sequence[Run], positions: Sequence[int], size: int, boolean: bool, join: Callable[[Bit, Bit], Bit]
-) -> Run:
+class _Chunk(dict[Any, Bit]):
+    """The join of closures that each read one input, by the tuple of those inputs' values."""
+
+    def __init__(self, runs: Sequence[Run], positions: Sequence[int], join: Join) -> None:
+        self.runs, self.positions, self.join = runs, positions, join
+
+    def __missing__(self, key: Any) -> Bit:
+        x: Any = dict(zip(self.positions, key, strict=False))
+        bit = self[key] = reduce(self.join, [run(x, {}) for run in self.runs])
+        return bit
+
+
+class _Halves(dict[int, Bit]):
+    """As `_Chunk`, for six Boolean inputs as the bits of a number. A new one costs one join."""
+
+    def __init__(self, runs: Sequence[Run], positions: Sequence[int], join: Join) -> None:
+        self.first, self.join = _Chunk(runs[:3], positions[:3], join), join
+        self.second = _Chunk(runs[3:], positions[3:], join)
+
+    def __missing__(self, key: int) -> Bit:
+        bit = self.first[_TRIPLES[key >> 3]]
+        bit = self[key] = self.join(self.second[_TRIPLES[key & 7]], bit) if self.second.runs else bit
+        return bit
+
+
+def by_values(runs: Sequence[Run], positions: Sequence[int], size: int, boolean: bool, join: Join) -> Run:
     """The join of closures that each read one input, of at most `size` values, and perhaps `boolean`.
 
     They are joined in chunks, once for each combination of a chunk's inputs. A round whose
@@ -93,27 +121,51 @@ def by_values(
     length = 1
     while max(size, 2) ** (length + 1) <= _COMBINATIONS:
         length += 1
-    chunks = [runs[i : i + length] for i in range(0, len(runs), length)]
-    tables: list[dict[Any, Bit]] = [{} for _ in chunks]
+    kind, starts = _Halves if boolean else _Chunk, range(0, len(runs), length)
+    tables = [kind(runs[i : i + length], positions[i : i + length], join) for i in starts]
     pick = itemgetter(*(list(positions) + [positions[-1]] * (-len(runs) % length)))  # padded to whole chunks
-
-    # Times this, each byte of a number gains the `length - 1` bytes below it as further bits.
-    gather = int.from_bytes([1 << i for i in range(length)], "little")
-    span = (len(chunks) + 1) * length - 1
-
-    def keys_of(codes: tuple[Any, ...]) -> Sequence[Any]:
-        if not boolean:
-            return codes if length == 1 else list(zip(*[iter(codes)] * length, strict=True))
-        gathered = int.from_bytes(bytearray(codes), "little") * gather
-        return gathered.to_bytes(span, "little")[length - 1 :: length]
+    if not boolean:
+        return lambda x, values: reduce(
+            join, map(getitem, tables, zip(*[iter(pick(x))] * length, strict=True))
+        )
+    span = (len(tables) + 1) * length - 1
 
     def run(x: Instance, values: dict[Node, Any]) -> Bit:
-        keys = keys_of(pick(x))
-        bits = list(map(dict.get, tables, keys))
-        if not all(bits):  # one is missing, or is the 0 of an algebra on integers
-            for i, bit in enumerate(bits):
-                if bit is None:
-                    bits[i] = tables[i][keys[i]] = reduce(join, [part(x, values) for part in chunks[i]])
-        return reduce(join, bits)
+        gathered = int.from_bytes(bytearray(pick(x)), "little") * _GATHER
+        return reduce(join, map(getitem, tables, gathered.to_bytes(span, "little")[5::6]))
+
+    return run
+
+
+class _Digit(dict[int, tuple[Bit, Bit]]):
+    """For each value of a hexadecimal digit: that some four bits spell at least it, and more than it."""
+
+    def __init__(self, algebra: Algebra, bits: Sequence[Bit]) -> None:
+        self.algebra, self.bits = algebra, bits
+
+    def __missing__(self, digit: int) -> tuple[Bit, Bit]:
+        algebra = self.algebra
+        least, more = algebra.true, algebra.false
+        for i, bit in enumerate(self.bits):
+            join = algebra.and_ if digit >> i & 1 else algebra.or_
+            least, more = join(bit, least), join(bit, more)
+        self[digit] = least, more
+        return least, more
+
+
+def by_digits(algebra: Algebra, bits: Sequence[Bit], position: int, at_most: bool) -> Run:
+    """That the unsigned word `bits` is at least the input at `position`, or else `at_most` it."""
+    digits = [_Digit(algebra, bits[i : i + 4]) for i in range(0, len(bits), 4)]
+    ite, true, false, width = algebra.ite, algebra.true, algebra.false, len(bits)
+
+    def run(x: Instance, values: dict[Node, Any]) -> Bit:
+        bound = x[position]
+        if bound >> width:
+            return true if (bound < 0) != at_most else false
+        above = false if at_most else true
+        for digit in digits:
+            least, more = digit[bound & 15]
+            above, bound = ite(above, least, more), bound >> 4
+        return algebra.not_(above) if at_most else above
 
     return run

@@ -13,6 +13,7 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
+from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
 from mbformal.circuit.sorts import Variable
@@ -123,13 +124,14 @@ def conjuncts(root: Node) -> tuple[list[Node], list[Variable]]:
     return parts, opened
 
 
-def regroup(nodes: Sequence[Node]) -> None:
+def regroup(nodes: Sequence[Node]) -> bool:
     """Flatten nested `and`, `or` and `xor`, and gather their arguments by the one input they read.
 
     A round then costs one look-up for each input, however the user nested the rule. `nodes` lists
-    arguments first; no node changes its meaning.
+    arguments first; no node changes its meaning. The result says whether any changed its arguments.
     """
-    uses = Counter(arg for node in nodes for arg in node.args)
+    uses = Counter(chain.from_iterable([node.args for node in nodes]))
+    changed = False
     absorbed: set[Node] = set()
     for node in reversed(nodes):
         if node.op not in FANS or node in absorbed:
@@ -148,4 +150,6 @@ def regroup(nodes: Sequence[Node]) -> None:
             for position, arg in enumerate(flat):
                 groups.setdefault(arg.reads if arg.reads >= 0 else -1 - position, []).append(arg)
             flat = [group[0] if len(group) == 1 else gate(node.op, *group) for group in groups.values()]
+        changed = changed or flat != list(node.args)
         node.args = flat
+    return changed

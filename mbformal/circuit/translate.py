@@ -8,6 +8,7 @@ import z3
 from z3 import z3core as api
 
 from mbformal import limits
+from mbformal.circuit import raw
 from mbformal.circuit.growth import check_growth, stalls_solver
 from mbformal.circuit.nodes import Node, const, negation, regroup, variables, walk
 from mbformal.circuit.operators import OPERATORS, Declaration
@@ -74,38 +75,42 @@ class _Walk:
         self.room = scratch_memory()
 
     def run(self) -> Circuit:
-        context, done, circuit = self.context, self.done, self.circuit
-        root = circuit.term.as_ast()
-        depths: dict[int, int] = {}
-        stack: list[tuple[Any, Any, Any]] = [(root, None, None)]
+        context, done, circuit = self.context.value, self.done, self.circuit
+        root = circuit.term.ast.value
+        depths = dict.fromkeys(done, 0)
+        stack: list[Any] = [root]  # a term's address, or a term whose arguments are done
         while stack:
-            ast, head, args = stack.pop()
-            if head is None:
-                if ast.value in done:
-                    continue
-                if api.Z3_get_ast_kind(context, ast) == z3.Z3_QUANTIFIER_AST:
-                    head = self._open(ast)
-                    args = [head.term.as_ast()]
+            address = stack.pop()
+            if type(address) is tuple:
+                address, head, args = address
+            elif address in done:
+                continue
+            else:
+                kind = raw.ast_kind(context, address)
+                if kind == z3.Z3_QUANTIFIER_AST:
+                    head = self._open(raw.pointer(z3.Ast, address))
+                    args = [head.term.ast.value]
+                    depths |= dict.fromkeys(leaves(head.variables), 0)
                 else:
-                    head = self._declaration(ast)
-                    count = api.Z3_get_app_num_args(context, ast)
-                    args = [api.Z3_get_app_arg(context, ast, i) for i in range(count)]
-                waiting = [(arg, None, None) for arg in reversed(args) if arg.value not in done]
-                if waiting:
-                    stack.append((ast, head, args))
-                    stack += waiting
+                    head = self._declaration(address, kind)
+                    count = raw.argument_count(context, address)
+                    args = [raw.argument(context, address, i) for i in range(count)]
+                if not all(map(done.__contains__, args)):
+                    stack.append((address, head, args))
+                    stack += reversed(args)
                     continue
-            depth = depths[ast.value] = 1 + max([depths.get(arg.value, 0) for arg in args], default=0)
+            depth = depths[address] = 1 + max(map(depths.__getitem__, args)) if args else 1
             if depth > limits.MAX_DEPTH:
                 raise LimitExceeded(
                     f"{self.role} is nested more than {limits.MAX_DEPTH:,} deep, which is the limit; "
                     "give z3.And, z3.Or or z3.Sum one list instead of a chain"
                 )
-            node = done[ast.value] = self._build(ast, head, [done[arg.value] for arg in args])
+            node = done[address] = self._build(address, head, list(map(done.__getitem__, args)))
             self._charge(head, node)
-        circuit.root = done[root.value]
-        regroup(walk(circuit.root))
+        circuit.root = done[root]
         circuit.nodes = walk(circuit.root)
+        if regroup(circuit.nodes):
+            circuit.nodes = walk(circuit.root)
         check_growth(circuit.nodes)
         for variable in variables(circuit.nodes) + [v for q in circuit.quantifiers for v in q.variables]:
             if variable.kind in ("real", "other"):
@@ -129,15 +134,15 @@ class _Walk:
     def _refuse(self, cause: str) -> None:
         self.circuit.unsupported = self.circuit.unsupported or cause
 
-    def _build(self, ast: Any, head: Any, args: list[Node]) -> Node:
+    def _build(self, address: int, head: Any, args: list[Node]) -> Node:
         if isinstance(head, Quantifier):
             head.body = args[0]
-            if api.Z3_is_lambda(self.context, ast):
+            if api.Z3_is_lambda(self.context, ast := raw.pointer(z3.Ast, address)):
                 self._refuse("a lambda")
             found = Node("exists", args, head.variables, True)
             return negation(found) if api.Z3_is_quantifier_forall(self.context, ast) else found
         if head.kind in _NUMERALS:
-            return const(numeral(api.Z3_get_numeral_string(self.context, ast)))
+            return const(numeral(api.Z3_get_numeral_string(self.context, raw.pointer(z3.Ast, address))))
         if head.kind in _DIVISIONS and not all(arg.op == "const" and arg.data for arg in args[1:]):
             self.circuit.divides = True
         build = OPERATORS.get(head.kind)
@@ -182,28 +187,29 @@ class _Walk:
             "the limit; give one z3.Exists a list of constants"
         )
 
-    def _declaration(self, ast: Any) -> Declaration:
-        if not api.Z3_is_app(self.context, ast):
+    def _declaration(self, address: int, kind: int) -> Declaration:
+        if kind not in (z3.Z3_APP_AST, z3.Z3_NUMERAL_AST):
             raise InvalidInput(f"{self.role} holds a bound variable outside its quantifier")
-        raw = api.Z3_get_app_decl(self.context, ast)
-        found = self.declarations.get(raw.value)
+        declared = raw.declaration_of(self.context, address)
+        found = self.declarations.get(declared)
         if found is None:
-            found = self.declarations[raw.value] = self._describe(raw)
+            found = self.declarations[declared] = self._describe(raw.pointer(z3.FuncDecl, declared))
         if found.kind == z3.Z3_OP_CONCAT:
-            found.widths = [arg.size() for arg in z3.BitVecRef(ast, self.circuit.term.ctx).children()]
+            term = z3.BitVecRef(raw.pointer(z3.Ast, address), self.circuit.term.ctx)
+            found.widths = [arg.size() for arg in term.children()]
         return found
 
-    def _describe(self, raw: Any) -> Declaration:
-        kind = api.Z3_get_decl_kind(self.context, raw)
+    def _describe(self, pointer: Any) -> Declaration:
+        kind = api.Z3_get_decl_kind(self.context, pointer)
         if kind in _NUMERALS or kind in _NO_ARGUMENT_SORTS:
             return Declaration(kind, "", [], 0, [], False, True)
-        declared = z3.FuncDeclRef(raw, self.circuit.term.ctx)
+        declared = z3.FuncDeclRef(pointer, self.circuit.term.ctx)
         name = declared.name()
         if kind == z3.Z3_OP_UNINTERPRETED:
             what = "function" if declared.arity() else "constant"
             raise InvalidInput(f"{self.role} uses the {what} {name!r}, which is not among {self.allowed}")
         if kind in _PSEUDO_BOOLEAN:
-            return Declaration(kind, name, self._weights(raw), 0, [], False, True)
+            return Declaration(kind, name, self._weights(pointer), 0, [], False, True)
         sorts = [declared.range(), *map(declared.domain, range(declared.arity()))]
         kinds = [sort.kind() for sort in sorts]
         widths = [sort.size() if k == z3.Z3_BV_SORT else 0 for sort, k in zip(sorts, kinds, strict=True)]
@@ -222,13 +228,13 @@ class _Walk:
             kind, name, params, widths[0], widths[1:], z3.Z3_REAL_SORT in kinds, kinds[0] == z3.Z3_BOOL_SORT
         )
 
-    def _weights(self, raw: Any) -> list[int]:
+    def _weights(self, pointer: Any) -> list[int]:
         context = self.context
         return [
-            api.Z3_get_decl_int_parameter(context, raw, i)
-            if api.Z3_get_decl_parameter_kind(context, raw, i) == z3.Z3_PARAMETER_INT
-            else numeral(api.Z3_get_decl_rational_parameter(context, raw, i))
-            for i in range(api.Z3_get_decl_num_parameters(context, raw))
+            api.Z3_get_decl_int_parameter(context, pointer, i)
+            if api.Z3_get_decl_parameter_kind(context, pointer, i) == z3.Z3_PARAMETER_INT
+            else numeral(api.Z3_get_decl_rational_parameter(context, pointer, i))
+            for i in range(api.Z3_get_decl_num_parameters(context, pointer))
         ]
 
     def _position(self, declared: z3.FuncDeclRef, sort: z3.SortRef) -> list[int]:

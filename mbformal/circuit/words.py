@@ -107,7 +107,8 @@ class Words:
             return b
         if not (type(a) is list is type(b) and len(a) == len(b)):
             a, b = self._aligned(a, b)
-        return self._trimmed(list(map(self.algebra.ite, repeat(test), a, b)))
+        bits = list(map(self.algebra.ite, repeat(test), a, b))
+        return bits if 1 < len(bits) <= _WIDE and bits[-1] != bits[-2] else self._trimmed(bits)
 
     def _bitwise(self, operation: Callable[[Bit, Bit], Bit], a: Number, b: Number) -> Number:
         return self._trimmed(list(map(operation, *self._aligned(a, b))))

@@ -30,6 +30,7 @@ class _NotAffine:
 
 
 _NOT_AFFINE = _NotAffine()
+_FEW = 16  # solutions, up to which trying some of them is quicker than elimination
 
 
 def _and(a: Bit, b: Bit) -> Bit:
@@ -63,6 +64,8 @@ class Affine(BooleanEngine):
 
     def __init__(self, task: CompiledSpace, order: Order) -> None:
         self.order = order
+        self._rest: tuple[Subset, Instance | None, int] = None, None, 0  # the last vote's reduced form
+        self._basis: tuple[Subset, list[int]] = None, []
         bits: dict[Variable, list[int]] = {variable: [0] * variable.width for variable in task.params}
         for level, (variable, position) in enumerate(order):
             bits[variable][position] = 2 << level
@@ -75,7 +78,7 @@ class Affine(BooleanEngine):
             not (task.projected() or task.prior)
             and (task.label is None or task.label.kind == "bool")
             and any(node.op in ("xor", "bitxor", "mod", "wrap") for c in task.circuits for node in c.nodes)
-            and sum(variable.width for variable in task.params) ** 2 <= task.max_memory
+            and task.width**2 <= task.max_memory
         )
 
     def meet(self, subset: Subset, bit: Bit) -> Subset:
@@ -92,6 +95,9 @@ class Affine(BooleanEngine):
         return self.conjoined(subset, constraint.circuit.root)
 
     def answering(self, subset: Subset, example: Example) -> Subset:
+        known, instance, form = self._rest
+        if known is subset and instance == example.instance:
+            return self.meet(subset, form ^ example.label ^ 1)
         return self.meet(subset, self.agreeing(example))
 
     def union(self, a: Subset, b: Subset) -> Subset:
@@ -103,10 +109,21 @@ class Affine(BooleanEngine):
         return 0 if subset is None else 1 << len(self.order) - len(subset)
 
     def votes(self, subset: Subset, total: int, instance: Instance) -> dict[int, int]:
-        form = _reduced(subset, self.prediction(instance))
-        return {form: total} if form < 2 else {0: total // 2, 1: total // 2}
+        form = self.prediction(instance)
+        if total > _FEW or form is _NOT_AFFINE:
+            form = _reduced(subset, form)
+            self._rest = subset, instance, form
+            return {form: total} if form < 2 else {0: total // 2, 1: total // 2}
+        known, points = self._basis
+        if known is not subset:
+            points = [self._point(subset, 1 << i >> 1) for i in range(total.bit_length())]
+            self._basis = subset, points
+        # A form that is alike on points that span the set is constant on it.
+        labels = {(form & point).bit_count() & 1 for point in points}
+        return dict.fromkeys(labels, total // len(labels))
 
-    def row(self, subset: Subset, index: int) -> Row:
+    def _point(self, subset: Subset, index: int) -> int:
+        """A solution, with its bits where a form has them."""
         free = len(self.order) - len(subset)
         point = 1
         for level in range(len(self.order)):
@@ -116,6 +133,10 @@ class Affine(BooleanEngine):
                 free -= 1
                 bit = index >> free & 1
             point |= bit << level + 1
+        return point
+
+    def row(self, subset: Subset, index: int) -> Row:
+        point = self._point(subset, index)
         return row_from_bits(
             self.task.params, self.order, [point >> i + 1 & 1 for i in range(len(self.order))]
         )

@@ -32,8 +32,13 @@ class BooleanEngine(Engine):
 
     @cached_property
     def _rule(self) -> Callable[[Instance], Any]:
+        return self.evaluator.function(self.root)
+
+    @cached_property
+    def root(self) -> Node:
+        """The rule, as far as this engine's hypotheses need it."""
         assert self.task.rule is not None
-        return self.evaluator.function(self.task.rule.root)
+        return self.task.rule.root
 
     def prediction(self, instance: Instance) -> Any:
         """The rule as a function of the parameters: a bit or a number."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from mbformal import limits
@@ -49,6 +50,11 @@ class CompiledSpace:
     def size(self) -> int:
         """The nodes in the rule's circuit."""
         return 0 if self.rule is None else len(self.rule.nodes)
+
+    @cached_property
+    def width(self) -> int:
+        """The bits in all parameters."""
+        return sum(variable.width for variable in self.params)
 
     def projected(self) -> list[Variable]:
         """The hidden constants that `where` uses, and all quantified ones."""

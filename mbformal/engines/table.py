@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from math import prod
 from operator import itemgetter
 
@@ -11,28 +12,45 @@ from oxidd.bcdd import BCDDFunction
 
 from mbformal import limits
 from mbformal.circuit.evaluate import bit_sets
+from mbformal.circuit.nodes import Node, building
+from mbformal.circuit.prune import pruned
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.protocol import CompiledSpace, Engine, Subset, row_from_bits
 
 _MAX_ROWS = 2**21
+FEW_ROWS = 512
+"""So many rows cost no more than one."""
 _MAX_COLUMNS = 256
 _MAX_WEIGHTS = 256
 _DIGITS = b"0" + b"1" * 255
 _Columns = tuple[int, list[int]]  # the number of rows, and the columns
+_NONE: _Columns = 0, []
 
 
 class Table(BooleanEngine):
     name = "bdd"  # a stage of that engine
 
     def __init__(
-        self, task: CompiledSpace, places: Sequence[tuple[Variable, int]], size: int, columns: list[int]
+        self,
+        task: CompiledSpace,
+        places: Sequence[tuple[Variable, int]],
+        size: int,
+        columns: list[int],
+        root: Node | None = None,
     ) -> None:
-        self.places, self.size, self.columns = places, size, columns
+        self.places, self.size, self.columns, self._wider = places, size, columns, root
         bits: dict[Variable, list[int]] = {variable: [0] * variable.width for variable in task.params}
         for (variable, position), column in zip(places, columns, strict=True):
             bits[variable][position] = column
         super().__init__(task, bit_sets((1 << size) - 1), bits)
+
+    @cached_property
+    def root(self) -> Node:
+        assert self.task.rule is not None
+        alike = (0, self.algebra.true)
+        known = {v: bits[0] & 1 for v, bits in self.bits.items() if v.kind == "bool" and bits[0] in alike}
+        return pruned(self._wider or self.task.rule.root, known)
 
     @staticmethod
     def suits(task: CompiledSpace, rows: int) -> bool:
@@ -44,7 +62,7 @@ class Table(BooleanEngine):
             and rows * task.size <= task.max_memory * 4
             and prod(n + 1 for n in Counter((f.yes, f.no) for f in task.prior).values()) <= _MAX_WEIGHTS
             and not any(factor.circuit.quantifiers for factor in task.prior)
-            and sum(variable.width for variable in task.params) <= _MAX_COLUMNS
+            and task.width <= (_MAX_COLUMNS if rows > FEW_ROWS else 16 * _MAX_COLUMNS)
         )
 
     def start(self) -> Subset:
@@ -117,43 +135,52 @@ class Table(BooleanEngine):
         return groups
 
     def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
-        smaller = self.squeezed(subset, [])
+        """A smaller table is cheaper to work on, and has more columns that the rule can do without."""
+        if self.size < 4096 and self.evaluated >= 64 and total * 8 <= self.size:
+            smaller: tuple[Table, list[int]] | None = self._cut(subset, [])
+        else:
+            smaller = self.squeezed(subset, [])
         return smaller and (smaller[0], smaller[0].start())
 
     def squeezed(self, subset: int, more: list[int]) -> tuple["Table", list[int]] | None:
         """Once most rows are gone: a table of just those that are left, and `more` columns cut down to it."""
-        if self.size < 4096 or not 2 <= (total := subset.bit_count()) <= self.size // 32:
+        if self.size < 4096 or not 0 < subset.bit_count() <= self.size // 32:
             return None
+        return self._cut(subset, more)
+
+    def _cut(self, subset: int, more: list[int]) -> tuple["Table", list[int]]:
         # For each row that stays: take the byte that holds its bit, mask it, and read it as a digit.
         positions = list(self._positions(subset))
-        pick = itemgetter(*(i >> 3 for i in positions))
+        total, pick = len(positions), itemgetter(*(i >> 3 for i in positions), 0)  # one more, to be a tuple
         masks = int.from_bytes(bytes(1 << (i & 7) for i in positions), "little")
         columns = []
         for column in self._packed([*more, *self.columns]):
             masked = int.from_bytes(bytes(pick(column)), "little") & masks
             columns.append(int(masked.to_bytes(total, "big").translate(_DIGITS), 2))
-        return Table(self.task, self.places, total, columns[len(more) :]), columns[: len(more)]
+        return Table(self.task, self.places, total, columns[len(more) :], self.root), columns[: len(more)]
 
 
+@building
 def table_of(
     task: CompiledSpace, root: BCDDFunction, levels: Sequence[int], places: Sequence[tuple[Variable, int]]
 ) -> Table:
     """The models of a diagram over the given levels, in lexicographic order."""
-    known: dict[tuple[BCDDFunction, int], _Columns] = {}
-
-    def below(node: BCDDFunction, depth: int) -> _Columns:
-        if not node.satisfiable():
-            return 0, [0] * (len(levels) - depth)
-        if depth == len(levels):
-            return 1, []
-        if (node, depth) not in known:
+    tiers: list[dict[BCDDFunction, tuple[BCDDFunction, BCDDFunction]]] = []  # each level's nodes and children
+    nodes = {root}
+    for level in levels:
+        limits.check()
+        tiers.append(
+            {n: (n.node_level() == level and n.cofactors()) or (n, n) for n in nodes if n.satisfiable()}
+        )
+        nodes = set(chain.from_iterable(tiers[-1].values()))
+    below: dict[BCDDFunction, _Columns] = {node: (1, []) for node in nodes if node.satisfiable()}
+    while tiers:
+        here = {}
+        for node, (high, low) in tiers.pop().items():
             limits.check()
-            high, low = (node.node_level() == levels[depth] and node.cofactors()) or (node, node)
-            (zeros, first), (ones, second) = below(low, depth + 1), below(high, depth + 1)
-            columns = [a | b << zeros for a, b in zip(first, second, strict=True)]
-            known[node, depth] = zeros + ones, [(1 << ones) - 1 << zeros, *columns]
-        return known[node, depth]
-
-    table = Table(task, places, *below(root, 0))
-    known.clear()  # `below` refers to itself, which would keep the diagram until Python's next collection
-    return table
+            (zeros, first), (ones, second) = below.get(low, _NONE), below.get(high, _NONE)
+            if zeros and ones:
+                first = [a | b << zeros for a, b in zip(first, second, strict=True)]
+            here[node] = zeros + ones, [(1 << ones) - 1 << zeros, *(first or second)]
+        below = here
+    return Table(task, places, *below.get(root, (0, [0] * len(levels))))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mbformal.errors import Error, InvalidInput, counted, decimal_string, short_repr
-from mbformal.protocol import Learner
+from mbformal.protocol import Learner, inside
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ def run(learner: Learner, stream: Iterable[tuple[Any, Any]]) -> Trace:
     if not isinstance(stream, Iterable):
         raise InvalidInput(f"stream={short_repr(stream)} must be an iterable of (x, y)")
     initial = _count(getattr(learner, "space", None))
+    # The library's learners predict within `learn_one`, and count their own mistakes.
+    predicts = inside(learner) is None
     steps = []
     rounds = 0
     for example in stream:
@@ -73,7 +75,7 @@ def run(learner: Learner, stream: Iterable[tuple[Any, Any]]) -> Trace:
             ) from None
         space, mistakes = getattr(learner, "space", None), getattr(learner, "mistakes", None)
         try:
-            prediction = learner.predict_one(x)
+            prediction = learner.predict_one(x) if predicts else None
             learner.learn_one(x, y)
         except Error as error:
             error.add_note(f"at item {rounds} of the stream")

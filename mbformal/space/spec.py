@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 import z3
 
 from mbformal import limits
+from mbformal.circuit import raw
 from mbformal.circuit.nodes import building, variables
 from mbformal.circuit.ranges import bound_quantifiers, check_divisions, find_ranges, stated_bounds
 from mbformal.circuit.solver import conjunction
@@ -58,12 +59,12 @@ def _declared(argument: str, role: str, value: Any, taken: dict[str, str]) -> tu
     for position, item in enumerate(_listed(argument, value)):
         limits.check()
         term = _term(f"{argument}[{position}]", item)
-        context, ast = term.ctx.ref(), term.ast
-        plain = z3.Z3_is_app(context, ast) and not z3.Z3_get_app_num_args(context, ast)
-        declaration = z3.Z3_get_app_decl(context, ast) if plain else None
-        if not plain or z3.Z3_get_decl_kind(context, declaration) != z3.Z3_OP_UNINTERPRETED:
+        context, address = term.ctx.ref(), term.ast.value
+        plain = raw.ast_kind(context, address) == z3.Z3_APP_AST and not raw.argument_count(context, address)
+        declaration = raw.declaration_of(context, address) if plain else None
+        if not plain or raw.declaration_kind(context, declaration) != z3.Z3_OP_UNINTERPRETED:
             raise InvalidInput(f"{argument}[{position}] must be a Z3 constant, such as z3.Bool('a')")
-        name = z3.Z3_get_symbol_string(context, z3.Z3_get_decl_name(context, declaration))
+        name = z3.Z3_get_symbol_string(context, raw.declaration_name(context, declaration))
         if name in taken:
             raise InvalidInput(f"the name {name!r} is declared twice, in {taken[name]} and in {argument}")
         taken[name] = argument

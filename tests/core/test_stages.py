@@ -1,5 +1,6 @@
 """Each form in which the bdd engine can hold a space, forced, against brute force."""
 
+import operator
 import random
 from collections import Counter
 from functools import reduce
@@ -12,6 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mbformal as mb
+from mbformal.circuit.nodes import walk
+from mbformal.engines import affine
 from mbformal.engines import stages as choose
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd import diagram as bdd
@@ -286,3 +289,63 @@ def test_a_space_that_fills_a_shared_manager_moves_out_alone(monkeypatch):
     large = mb.Space([a, b], where=a * b == 1)
     assert large.count() == 256 and not stage(large).shared
     assert neighbour.votes(700) == {False: 300, True: 701} and stage(neighbour).shared
+
+
+def test_few_survivors_move_to_a_table_whose_rule_is_pruned():
+    draw, n = random.Random(3), 7
+    on, off, xs = ([z3.Bool(f"{name}{i}") for i in range(n)] for name in ("on", "off", "x"))
+    rule = z3.And(
+        [z3.And(z3.Implies(p, x), z3.Implies(q, z3.Not(x))) for p, q, x in zip(on, off, xs, strict=True)]
+    )
+    space = mb.Space(
+        on + off, inputs=xs, rule=rule, where=[z3.Not(z3.And(pair)) for pair in zip(on, off, strict=True)]
+    )
+    alive = [h for h in product((False, True), repeat=2 * n) if not any(map(min, h[:n], h[n:]))]
+    instances = [[draw.random() < 0.5 for _ in xs] for _ in range(400)]
+    stages = assert_learns(
+        space, alive, lambda h, x: not any(h[i + n * x[i]] for i in range(n)), instances, draw
+    )
+    assert isinstance(stages[0], bdd.Diagram) and isinstance(stages[-1], Table)
+    assert len(walk(stages[-1].root)) < len(walk(stages[0].root))
+
+
+@settings(max_examples=60)
+@given(cases(quantifiers=False))
+def test_a_table_of_two_rows_with_a_pruned_rule(case):
+    if not case.hypotheses:
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        tabulate_at_once(patch)
+        space = case.space("bdd")
+        core, total = core_of(space), space.count()
+        space.votes(case.instances[0])
+    picks = sorted({case.seed % total, case.seed * 7 % total})
+    table = stage(space)._cut(sum(1 << i for i in picks), [])[0]
+    alive = [h.params for i, h in enumerate(space) if i in picks]
+    for x in case.instances:
+        expected = Counter(core.label.encode(case.rule.value(h | x)) for h in alive)
+        assert table.votes(table.start(), len(alive), core.codec.instance(x)) == expected, case
+
+
+@pytest.mark.parametrize("table", [False, True])
+@pytest.mark.parametrize("low", [0, 3, -3])
+def test_a_word_against_an_unbounded_input_digit_by_digit(low, table, monkeypatch):
+    if table:
+        tabulate_at_once(monkeypatch)
+    a, x = z3.Ints("a x")
+    for rule, holds in ((a <= x, operator.le), (a >= x, operator.ge), (a < x, operator.lt)):
+        space = mb.Space([a], inputs=[x], rule=rule, where=[a >= low, a <= 300])
+        for point in (*range(-5, 40), *range(250, 305), 511, 512, 513, 2**70, -(2**70)):
+            assert space.votes(point)[True] == sum(holds(value, point) for value in range(low, 301))
+
+
+@pytest.mark.parametrize("few", [0, 2**9])
+def test_halving_on_parities_by_elimination_and_by_spanning_points(few, monkeypatch):
+    monkeypatch.setattr(affine, "_FEW", few)
+    draw, n = random.Random(2), 9
+    switches, xs = ([z3.Bool(f"{name}{i}") for i in range(n)] for name in "sx")
+    space = mb.Space(switches, inputs=xs, rule=reduce(z3.Xor, map(z3.And, switches, xs)))
+    instances = [[draw.random() < 0.3 for _ in xs] for _ in range(60)]
+    alive = list(product((False, True), repeat=n))
+    stages = assert_learns(space, alive, lambda h, x: sum(map(min, h, x)) % 2 == 1, instances, draw)
+    assert isinstance(stages[-1], Affine)

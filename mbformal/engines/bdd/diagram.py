@@ -20,7 +20,7 @@ from mbformal.engines.bdd.weighted import Weighted, with_flags
 from mbformal.engines.boolean import BooleanEngine
 from mbformal.engines.facts import Example
 from mbformal.engines.protocol import CompiledSpace, Engine, Outgrown, Subset, row_from_bits
-from mbformal.engines.table import Table, table_of
+from mbformal.engines.table import FEW_ROWS, Table, table_of
 
 T = TypeVar("T")
 
@@ -31,6 +31,7 @@ _TINY = 2**12
 # OxiDD recurses once for each level. This many fit in the smallest usual thread stack.
 _SHALLOW = 2_500
 _STACK_PER_LEVEL = 1024
+_ROUND = 50  # the time of a round that makes no node, in nodes
 _LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
 
 
@@ -198,12 +199,17 @@ class Diagram(BooleanEngine):
         # A node made in each round costs about as much as some thousand cells of a table.
         made = (self.freed + self.manager.approx_num_inner_nodes()) // max(self.evaluated, 1)
         made = subset.node_count() if self.shared else made
-        if made < max(_LEAST_TO_LIST, total * len(self.levels) >> 14) or not Table.suits(self.task, total):
-            return None
-        # Making the table costs a step for each node and column; the rounds so far must outweigh that.
-        if rounds * made < subset.node_count() * len(self.levels) + 30 * self.task.size:
-            return None
-        return self.table(subset, total)
+        if total <= FEW_ROWS:
+            # Such a table is quicker than any diagram, and takes about a pass over the rule to make.
+            pays = rounds >= 64 and rounds * (made + _ROUND) > 8 * (len(self.levels) + self.task.size)
+        else:
+            # Making the table costs a step for each node and column; the rounds so far must outweigh that.
+            pays = (
+                made >= max(_LEAST_TO_LIST, total * len(self.levels) >> 14)
+                and Table.suits(self.task, total)
+                and rounds * made >= subset.node_count() * len(self.levels) + 30 * self.task.size
+            )
+        return self.table(subset, total) if pays else None
 
     def table(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
         if not Table.suits(self.task, total) or subset.node_count() > _MOST_TO_LIST:
