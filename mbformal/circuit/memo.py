@@ -122,7 +122,7 @@ def by_values(runs: Sequence[Run], positions: Sequence[int], size: int, boolean:
     while max(size, 2) ** (length + 1) <= _COMBINATIONS:
         length += 1
     kind, starts = _Halves if boolean else _Chunk, range(0, len(runs), length)
-    tables = [kind(runs[i : i + length], positions[i : i + length], join) for i in starts]
+    tables: list[Any] = [kind(runs[i : i + length], positions[i : i + length], join) for i in starts]
     pick = itemgetter(*(list(positions) + [positions[-1]] * (-len(runs) % length)))  # padded to whole chunks
     if not boolean:
         return lambda x, values: reduce(

@@ -89,7 +89,8 @@ class Survivors(Holder):
             return {}
         total = 0 if what == "leader" else self._weight or self.weight()
         self._asked = asked = self._asked + settle
-        review = asked if settle and (asked <= 32 or asked & 31 == 0) else 0
+        fresh = self._votes[0] is None and self._leaders[0] is None
+        review = asked if settle and (fresh or asked <= 32 or asked & 31 == 0) else 0
         votes, faster = run((self,), _polled, what, count, total, instance, tie, review, on=instance)
         self.held = faster or self.held
         return votes

@@ -14,6 +14,7 @@ from mbformal.circuit.order import Order
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra
 from mbformal.engines.bdd.background import on_thread, wait_for
+from mbformal.engines.bdd.early_majority import narrows
 from mbformal.engines.bdd.majority_policy import MajorityPolicy
 from mbformal.engines.bdd.managers import BYTES_PER_NODE, Home, shared_home
 from mbformal.engines.bdd.weighted import Weighted, with_flags
@@ -32,6 +33,7 @@ _TINY = 2**12
 _SHALLOW = 2_500
 _STACK_PER_LEVEL = 1024
 _ROUND = 50  # the time of a round that makes no node, in nodes
+_LEAST_TO_BLOCK, _MOST_CROSSING, _CELLS_PER_NODE = 30_000, 4, 16
 _LEAST_TO_LIST, _MOST_TO_LIST = 100, 50_000
 
 
@@ -89,6 +91,7 @@ class Diagram(BooleanEngine):
         self.shortcut = MajorityPolicy(manager, len(order), task.max_memory)
         self.quick = self.small and len(order) <= _SHALLOW
         self.has_shortcut = self.boolean and (bool(task.prior) or not self.small)
+        self.may_block = self.has_shortcut and not task.prior and len(self.levels) == len(order)
         self.weighted = None
         if task.prior:
             function = self.evaluator.function
@@ -209,7 +212,25 @@ class Diagram(BooleanEngine):
                 and Table.suits(self.task, total)
                 and rounds * made >= subset.node_count() * len(self.levels) + 30 * self.task.size
             )
-        return self.table(subset, total) if pays else None
+        if pays:
+            return self.table(subset, total)
+        return self._blocks(subset) if self.may_block and total < 2**63 else None
+
+    def _blocks(self, subset: Subset) -> tuple[Engine, Subset] | None:
+        """Tried once, when the diagram is large enough to pay for NumPy, on a rule of some size."""
+        rule, nodes = self.last[1], subset.node_count()
+        if nodes < _LEAST_TO_BLOCK or rule.node_count() < len(self.order):
+            return None
+        self.may_block = False
+        stops, crossing = narrows(rule, len(self.order))
+        if crossing > _MOST_CROSSING:
+            return None
+        from mbformal.engines.bdd.blocks import Blocks
+
+        self.shortcut.forget()
+        blocks = Blocks(self, self.places, stops)
+        grid = blocks.grid_of(subset, _CELLS_PER_NODE * nodes)
+        return grid and (blocks, grid)
 
     def table(self, subset: Subset, total: int) -> tuple[Engine, Subset] | None:
         if not Table.suits(self.task, total) or subset.node_count() > _MOST_TO_LIST:

@@ -18,7 +18,7 @@ from mbformal.engines.bdd.node_counts import NodeCounts
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 4, 10
 
 
-class _Block:
+class Block:
     """Levels `start` to `stop - 1`. `leaf` makes the entry for a node below them."""
 
     def __init__(self, start: int, stop: int, leaf: Callable[[BCDDFunction], Any]) -> None:
@@ -56,8 +56,8 @@ Paths = dict[_Node, int]
 """For each node, the assignments to all variables that lead to it."""
 
 
-def _stops(rule: BCDDFunction, levels: int) -> list[int]:
-    """Where the blocks end: where the rule's diagram is narrowest, since few cases cross there."""
+def narrows(rule: BCDDFunction, levels: int) -> tuple[list[int], int]:
+    """Where the blocks end, which is where few of the rule's nodes cross, and the most that do."""
     widths = []
     crossing = {rule}
     for level in range(levels):
@@ -68,12 +68,12 @@ def _stops(rule: BCDDFunction, levels: int) -> list[int]:
     while stops[-1] + _LONGEST_BLOCK < levels:
         choices = range(stops[-1] + _LONGEST_BLOCK, stops[-1] + _SHORTEST_BLOCK - 1, -1)
         stops.append(min(choices, key=widths.__getitem__))
-    return [*stops[1:], levels]
+    return [*stops[1:], levels], max(widths[stop] for stop in stops)
 
 
-def _cases(rule: BCDDFunction, block: _Block) -> dict[BCDDFunction, bytearray]:
+def _cases(rule: BCDDFunction, block: Block) -> dict[BCDDFunction, bytearray]:
     """For each node that the rule reaches below the block, a mask of the assignments that lead there."""
-    leaves = _Block(block.start, block.stop, lambda node: node).leaves(rule, block.start)
+    leaves = Block(block.start, block.stop, lambda node: node).leaves(rule, block.start)
     masks = {leaf: bytearray(len(leaves)) for leaf in set(leaves)}
     for assignment, leaf in enumerate(leaves):
         masks[leaf][assignment] = 1
@@ -86,16 +86,16 @@ class EarlyMajority:
     def __init__(self, alive: BCDDFunction, weights: NodeCounts) -> None:
         self.weights = weights
         self.root = _Node(alive, weights.weigh(alive))
-        self.blocks: list[_Block] = []
+        self.blocks: list[Block] = []
 
-    def _lay_out(self, rule: BCDDFunction) -> list[_Block]:
+    def _lay_out(self, rule: BCDDFunction) -> list[Block]:
         weights = self.weights
 
         def leaf(function: BCDDFunction) -> _Node | None:
             return _Node(function, weights[function]) if weights[function] else None
 
-        stops = _stops(rule, weights.levels)
-        return [_Block(start, stop, leaf) for start, stop in zip([0, *stops], stops, strict=False)]
+        stops = narrows(rule, weights.levels)[0]
+        return [Block(start, stop, leaf) for start, stop in zip([0, *stops], stops, strict=False)]
 
     @building
     def leader(self, rule: BCDDFunction, effort: int) -> int | None:
@@ -133,7 +133,7 @@ class EarlyMajority:
 def _step(
     node: _Node,
     ways: int,
-    block: _Block,
+    block: Block,
     masks: dict[BCDDFunction, bytearray],
     votes: dict[BCDDFunction, int],
     below: dict[BCDDFunction, Paths],
