@@ -17,6 +17,7 @@ from experts import EXPERTS, TABLES
 from workloads import Stream, Terms, Workload
 
 Mistakes = list[tuple[int, str]]
+CLOCK = time.process_time if sys.argv[-1] == "cpu" else time.perf_counter
 
 
 def report(rounds: int, seconds: float, mistakes: Mistakes) -> None:
@@ -27,20 +28,20 @@ def report(rounds: int, seconds: float, mistakes: Mistakes) -> None:
 def peer(name: str, workload: Workload, stream: Stream) -> tuple[float, Mistakes]:
     if name == "table":
         import numpy  # noqa: F401
-    start = time.perf_counter()
+    start = CLOCK()
     rounds: Iterable[tuple[bool, int]] = (TABLES if name == "table" else EXPERTS)[workload.kind](
         workload.size, stream
     )
     wrong = [(i, count) for i, (prediction, count) in enumerate(rounds) if prediction != stream[i][1]]
-    return time.perf_counter() - start, [(i, hex(count)) for i, count in wrong]
+    return CLOCK() - start, [(i, hex(count)) for i, count in wrong]
 
 
 def ours(terms: Terms, stream: Stream) -> tuple[float, Mistakes]:
     from mbformal import Halving, Space, run
 
-    start = time.perf_counter()
+    start = CLOCK()
     trace = run(Halving(Space(**terms)), stream)
-    return time.perf_counter() - start, [(step.index, hex(step.after or 0)) for step in trace.steps]
+    return CLOCK() - start, [(step.index, hex(step.after or 0)) for step in trace.steps]
 
 
 def by_solver(name: str, terms: Terms, stream: Stream) -> None:
@@ -57,26 +58,40 @@ def by_solver(name: str, terms: Terms, stream: Stream) -> None:
 
     def ganak(module: str, variables: int, clauses: list[list[int]], shown: range) -> int:
         nonlocal inside
-        start = time.perf_counter()
+        start = CLOCK()
         solver = pyganak.Counter()
         solver.new_vars(variables)
         solver.add_clauses(clauses)
         count = solver.count()
-        inside += time.perf_counter() - start
+        inside += CLOCK() - start
         return count
 
     counter.count_models = ganak
-    start = time.perf_counter()
+    start = CLOCK()
     learner = Halving(Space(**terms, engine="sharpsat" if name == "ganak" else "enumerate"))
     mistakes: Mistakes = []
     for i, (x, y) in enumerate(stream):
         learner.learn_one(x, y)
         if learner.mistakes > len(mistakes):
             mistakes.append((i, hex(learner.space.count())))
-        report(i + 1, inside if name == "ganak" else time.perf_counter() - start, mistakes)
+        report(i + 1, inside if name == "ganak" else CLOCK() - start, mistakes)
 
 
-def main(which: str, name: str, rounds: str, repeats: str, data: str) -> None:
+def on_car(name: str, lies: int | None, repeats: int, path: Path) -> None:
+    """Only the rounds of the mistakes are compared: the NumPy loop counts nothing."""
+    import noisy
+
+    table, results = workloads.car(path), []
+    for _ in range(repeats):
+        start = CLOCK()
+        wrong = (noisy.ours if name == "ours" else noisy.numpy_loop)(*table, lies)
+        results.append((CLOCK() - start, [(i, "") for i in wrong]))
+    report(len(table[2]), *sorted(results)[repeats // 2])
+
+
+def main(which: str, name: str, rounds: str, repeats: str, data: str, clock: str = "wall") -> None:
+    if which in workloads.NOISY:
+        return on_car(name, workloads.NOISY[which], int(repeats), Path(data))
     workload = (workloads.SMALL | workloads.OTHERS).get(which) or workloads.mushroom(
         Path(data), int(which.removeprefix("mushroom"))
     )

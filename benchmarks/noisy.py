@@ -11,8 +11,6 @@ import numpy as np
 
 from mbformal import Halving, WeightedMajority, classes, run
 
-LIES = 600
-
 
 def ours(features, labels, stream, lies: int | None) -> list[int]:
     space = classes.decision_lists(features, 1, labels=labels)

@@ -1,9 +1,11 @@
 """mbformal beside its peers. Prints Markdown tables, and fails if two contestants disagree on a count.
 
-    python benchmarks/run.py [--data FOLDER] [SECTION ...]
+    python benchmarks/run.py [--data FOLDER] [--car FILE] [--cpu] [SECTION[:LINE] ...]
 
+A LINE is the first cell of a row, as in small:conj100, mushroom:1 or noisy:lies.
 FOLDER holds the UCI files agaricus-lepiota.data, monks-1.test, monks-3.test and tic-tac-toe.data.
-Without it, the sections "mushroom" and "mistakes" are left out.
+Without it, the sections "mushroom" and "mistakes" are left out. FILE is the UCI Car Evaluation table as
+ARFF, which the section "noisy" needs.
 """
 
 import argparse
@@ -18,7 +20,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 from experts import TABLES
-from workloads import OTHERS, SMALL
+from workloads import NOISY, OTHERS, SMALL
 
 ROUNDS = 1000
 PAIRS = 5
@@ -42,15 +44,16 @@ def race(
 ) -> Result:
     """The median of the repeats; with a `cap` in seconds, as far as the contestant got."""
     script = Path(__file__).with_name("contestant.py")
-    command = [sys.executable, str(script), workload, name, str(rounds), str(repeats), str(mushroom_file())]
+    data, clock = ARGS.car if workload in NOISY else mushroom_file(), "cpu" if ARGS.cpu else "wall"
+    command = [sys.executable, str(script), workload, name, str(rounds), str(repeats), str(data), clock]
     try:
         output = subprocess.run(command, stdout=subprocess.PIPE, timeout=cap, check=True).stdout
     except subprocess.TimeoutExpired as cut:
         output = cut.stdout or b""
-    lines = [
+    reports = [
         line for line in output.splitlines(keepends=True) if line.startswith(b"{") and line.endswith(b"\n")
     ]
-    return Result(**json.loads(lines[-1])) if lines else Result(0, 0, 0, [])
+    return Result(**json.loads(reports[-1])) if reports else Result(0, 0, 0, [])
 
 
 def duel(workload: str, peer: str, repeats: int = 5) -> tuple[Result, Result]:
@@ -69,6 +72,14 @@ def agreed(workload: str, first: Result, *others: Result) -> None:
             raise SystemExit(f"{workload}: the contestants disagree")
 
 
+def lines(names: Iterable[str]) -> list[str]:
+    """Those of a section's lines that were asked for."""
+    names = list(names)
+    if LINE and LINE not in names:
+        raise SystemExit(f"there is no line {LINE}; this section has {', '.join(names)}")
+    return [LINE] if LINE else names
+
+
 def mushroom_file() -> Path:
     return (ARGS.data or Path()) / "agaricus-lepiota.data"
 
@@ -76,13 +87,14 @@ def mushroom_file() -> Path:
 def small() -> Iterator[Row]:
     yield ["Workload", "Mistakes", "mbformal", "Expert loop", "Ratio", "Reversed", "Shuffled"]
     ratios = []
-    for name in SMALL:
+    for name in lines(SMALL):
         ours, expert = duel(name, "expert")
         reordered = [duel(name, order) for order in ("reversed", "shuffled")]
         ratios.append(ours.seconds / expert.seconds)
         slower = [f"{other.seconds / usual.seconds:.2f}" for usual, other in reordered]
         yield [name, len(ours.mistakes), ours, expert, f"{ratios[-1]:.2f}", *slower]
-    yield ["geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}", "", ""]
+    if not LINE:
+        yield ["geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}", "", ""]
 
 
 def solvers() -> Iterator[Row]:
@@ -98,8 +110,8 @@ def solvers() -> Iterator[Row]:
             else f"cut off at round {result.rounds}, {result}: over {ratio}"
         )
 
-    for name, workload in ({"conj6": OTHERS["conj6"]} | SMALL).items():
-        ours = race(name, "ours")
+    for name in lines(["conj6", *SMALL]):
+        workload, ours = (SMALL | OTHERS)[name], race(name, "ours")
         others = [race(name, who, cap=ARGS.cap) for who in ("ganak", "enumerate")]
         others += [race(name, "table")] if workload.kind in TABLES else []
         agreed(name, ours, *others)
@@ -108,28 +120,44 @@ def solvers() -> Iterator[Row]:
 
 def special() -> Iterator[Row]:
     yield ["Workload", "Peer", "Mistakes", "mbformal", "Peer's time", "Ratio"]
-    for name, who, title, repeats in (
-        ("parity", "expert", "GF(2) loop", 5),
-        ("automaton", "table", "NumPy table", 5),
-        ("conj10000", "expert", "expert loop", 1),
-        ("sparse2000", "expert", "expert loop", 1),
-    ):
+    peers = {
+        "parity": ("expert", "GF(2) loop", 5),
+        "automaton": ("table", "NumPy table", 5),
+        "conj10000": ("expert", "expert loop", 1),
+        "sparse2000": ("expert", "expert loop", 1),
+    }
+    for name in lines(peers):
+        who, title, repeats = peers[name]
         ours, peer = duel(name, who, repeats)
         yield [name, title, len(ours.mistakes), ours, peer, f"{ours.seconds / peer.seconds:.2f}"]
+
+
+def noisy() -> Iterator[Row]:
+    yield ["Learner", "Mistakes", "mbformal", "NumPy loop", "Ratio"]
+    for name in lines(NOISY):
+        ours, peer = duel(name, "numpy")
+        yield [name, len(ours.mistakes), ours, peer, f"{ours.seconds / peer.seconds:.2f}"]
+
+
+def crowd() -> Iterator[Row]:
+    yield ["Spaces alive under 6 GB", "Memory for each", "Address space", "Threads", "Time"]
+    found = json.loads(subprocess.check_output([sys.executable, str(Path(__file__).with_name("crowd.py"))]))
+    each, address = f"{found['each'] / 1e6:.2f} MB", f"{found['address'] / 1e9:.1f} GB"
+    yield [found["spaces"], each, address, found["threads"], f"{found['seconds']:.3g} s"]
 
 
 def growth() -> Iterator[Row]:
     yield ["Workload", "1,000 rounds", "10× the rounds", "10× the features"]
     wider = {"conj100": "conj1000", "conj1000": "conj10000", "sparse": "sparse2000"}
-    for name in SMALL:
+    for name in lines(SMALL):
         base, longer = race(name, "ours"), race(name, "ours", 10 * ROUNDS, 3)
         agreed(name, longer, base)
         more = f"{race(wider[name], 'ours', repeats=1).seconds / base.seconds:.1f}×" if name in wider else ""
         yield [name, base, f"{longer.seconds / base.seconds:.1f}×", more]
 
 
-def _command_line() -> Result:
-    options = "--no-header --label 1 --positive p --class decision_lists:length=7 --shuffle 0 --json"
+def _command_line(seed: str) -> Result:
+    options = f"--no-header --label 1 --positive p --class decision_lists:length=7 --shuffle {seed} --json"
     start = time.perf_counter()
     command = [sys.executable, "-m", "mbformal", "learn", str(mushroom_file()), *options.split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
@@ -137,20 +165,27 @@ def _command_line() -> Result:
         usage = os.wait4(child.pid, 0)[2]
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     last = [None, hex(int(summary["final_count"]))]
-    return Result(summary["rounds"], time.perf_counter() - start, peak, [last] * summary["mistakes"])
+    seconds = usage.ru_utime + usage.ru_stime if ARGS.cpu else time.perf_counter() - start
+    return Result(summary["rounds"], seconds, peak, [last] * summary["mistakes"])
 
 
 def mushroom() -> Iterator[Row]:
-    yield ["Contestant", "Mistakes", "Time and memory", "Times faster"]
-    expert, ours, command = (
-        *(race("mushroom0", who, MUSHROOMS, 1) for who in ("expert", "ours")),
-        _command_line(),
-    )
-    agreed("mushroom", expert, ours)
-    if (len(command.mistakes), command.mistakes[-1][1]) != (len(expert.mistakes), expert.mistakes[-1][1]):
-        raise SystemExit("mushroom: the command disagrees with the expert loop")
-    for title, result in (("expert loop", expert), ("plain Z3", ours), ("`mbformal learn`", command)):
-        yield [title, len(result.mistakes), result, f"{expert.seconds / result.seconds:.1f}"]
+    yield ["Seed of the order", "Contestant", "Mistakes", "Time and memory", "Expert loop", "Ratio"]
+    for seed in lines("012"):
+        expert, ours = (race(f"mushroom{seed}", who, MUSHROOMS, 1) for who in ("expert", "ours"))
+        agreed("mushroom", expert, ours)
+        command = _command_line(seed)
+        if (len(command.mistakes), command.mistakes[-1][1]) != (len(expert.mistakes), expert.mistakes[-1][1]):
+            raise SystemExit("mushroom: the command disagrees with the expert loop")
+        for title, result in (("plain Z3", ours), ("`mbformal learn`", command)):
+            yield [
+                seed,
+                title,
+                len(result.mistakes),
+                result,
+                expert,
+                f"{result.seconds / expert.seconds:.2f}",
+            ]
 
 
 def mistakes() -> Iterator[Row]:
@@ -181,26 +216,35 @@ def show(title: str, rows: Iterable[Row]) -> None:
             print("|---" * len(row) + "|")
 
 
-SECTIONS = {f.__name__: f for f in (small, solvers, special, growth, mushroom, mistakes, imports)}
-NEED_DATA = ("mushroom", "mistakes")
+SECTIONS = {
+    f.__name__: f for f in (small, solvers, special, noisy, crowd, growth, mushroom, mistakes, imports)
+}
+NEEDS = {"mushroom": "data", "mistakes": "data", "noisy": "car"}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument("sections", nargs="*", metavar="SECTION[:LINE]", help=f"any of {', '.join(SECTIONS)}")
     parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument("--car", type=Path, metavar="FILE")
+    parser.add_argument("--cpu", action="store_true", help="time contestants by CPU time, on a busy machine")
     parser.add_argument(
         "--cap", type=float, default=30, help="seconds for Ganak and enumeration (default 30)"
     )
     ARGS = parser.parse_args()
-    chosen = ARGS.sections or [name for name in SECTIONS if ARGS.data or name not in NEED_DATA]
-    for section in chosen:
-        if section not in SECTIONS or (section in NEED_DATA and not ARGS.data):
-            parser.error(
-                f"{section} needs --data" if section in SECTIONS else f"there is no section {section}"
-            )
-    for section in chosen:
+    missing = {name: option for name, option in NEEDS.items() if not getattr(ARGS, option)}
+    chosen = [
+        word.partition(":") for word in ARGS.sections or SECTIONS if ARGS.sections or word not in missing
+    ]
+    for section, _, line in chosen:
+        if section not in SECTIONS:
+            parser.error(f"there is no section {section}")
+        if section in missing:
+            parser.error(f"{section} needs --{missing[section]}")
+        if line and section in ("crowd", "mistakes", "imports"):
+            parser.error(f"{section} runs only as a whole")
+    for section, _, LINE in chosen:  # noqa: B007
         show(section, SECTIONS[section]())
         if section == "mistakes":
             print("\nEach class was chosen knowing the data; River's learners have their default settings.")

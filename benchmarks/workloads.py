@@ -218,3 +218,5 @@ OTHERS = {
     "parity": _sized("parity", parity_terms, parity_stream, 256),
     "automaton": Workload("automaton", STATES, automaton_terms, automaton_stream),
 }
+NOISY = {"lies": 600, "weighted": None}
+"""The wrong labels that Halving allows for on `car`, or `None` for Weighted Majority."""

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from mbformal import limits
 from mbformal.circuit.order import Order, orders
-from mbformal.engines import ENGINES as ENGINES
+from mbformal.engines import ENGINES
 from mbformal.engines.affine import Affine
 from mbformal.engines.bdd.diagram import SMALL, Diagram
 from mbformal.engines.bdd.managers import should_share
