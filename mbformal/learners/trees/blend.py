@@ -22,8 +22,7 @@ SURE = 0.99
 """Where every expert on deep trees gives one label this share, the other voters copy them and do no work."""
 SETTLED = 512
 """That holds after this many rounds. Until then the others need every row."""
-_COPIES = np.full(len(linear.RATES) + len(linear.SHARPNESS) + len(neighbours.POWERS), -1)
-EXPERTS = 1 + len(grown_trees.HEAT) + len(_COPIES)
+EXPERTS = 1 + sum(map(len, (grown_trees.HEAT, linear.RATES, linear.SHARPNESS, neighbours.POWERS)))
 
 
 @dataclass
@@ -103,12 +102,16 @@ class Blend:
         )
 
     def vote(self, row: Floats) -> Vote:
-        shallow, grown = self.shallow.vote(row), self.grown.vote(row)
-        if self.trust.rounds > SETTLED and np.minimum.reduce(grown.shares).max() > SURE:
-            others = [Vote(grown.shares[_COPIES], lambda label, journal: None)]
-        else:
-            others = self.others.votes(row)
-        return self.trust.vote([shallow, grown, *others])
+        grown = self.grown.vote(row)
+        if self.trust.rounds <= SETTLED or np.minimum.reduce(grown.shares).max() <= SURE:
+            return self.trust.vote([self.shallow.vote(row), grown, *self.others.votes(row)])
+
+        def learn(label: int, journal: Journal) -> None:
+            grown.learn(label, journal)
+            journal.assign(self.trust, rounds=self.trust.rounds + 1)
+
+        shares = np.add.reduce(grown.shares) + 1e-6  # so that a surprise costs few bits
+        return Vote((shares / np.add.reduce(shares))[None], learn)
 
 
 def most_categories(columns: int, labels: int) -> int:
