@@ -89,7 +89,7 @@ class Blaster:
             case "linear":
                 total = words.add([words.mul(w, term) for w, term in zip(data[0], args, strict=True)])
                 return words.eq(total, 0) if data[1] else words.le(total, 0)
-            case "add" | "radd":
+            case "add" | "radd" | "distinct":
                 args = [args]
         method = getattr(words, op, None) or getattr(self.evaluator.ratios, op)
         return method(*args) if data is None else method(*args, data)

@@ -1,38 +1,44 @@
 """Learning by asking: each question is the one whose answer should remove the most hypotheses."""
 
-import math
-import random
-from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import accumulate
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple, TypeVar
 
 import z3
 
-from mbformal.circuit.solver import substituted
+from mbformal import limits
 from mbformal.circuit.sorts import Instance, Variable
-from mbformal.engines.facts import Example
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr, whole_number
+from mbformal.engines.enumerate import plugged
+from mbformal.engines.facts import Errors, Example
+from mbformal.errors import InvalidInput, LimitExceeded, counted, short_repr, whole_number
+from mbformal.inquiry import uncounted
+from mbformal.inquiry.dispute import Dispute
 from mbformal.inquiry.instances import Instances, other_than
 from mbformal.inquiry.questions import QuestionSearch, Split
-from mbformal.limits import MAX_LABELS
-from mbformal.protocol import Counts, Inside
-from mbformal.space.conflict import told, unrealizable
+from mbformal.inquiry.voters import Counted, Sampled, Voters, facts_after, questions_left, small_layers
+from mbformal.protocol import Counts, Inside, flag
+from mbformal.space.answers import Answers
+from mbformal.space.conflict import unrealizable
+from mbformal.space.finder import empty_space, finder_for
 from mbformal.space.layers import Layers
-from mbformal.space.space import Space, generator, hypotheses_of, space_of
-from mbformal.theory.numbers import volume_bound
+from mbformal.space.space import Space, core_of, generator, space_of
+
+T = TypeVar("T")
 
 MAX_LIES = 100
-# About how many exact votes one question may take. They are cheap on a diagram, with few inputs.
-_EFFORT, _FEW_INPUTS = {True: 128, False: 48}, 64
+
+
+class State(NamedTuple):
+    answers: tuple[Example, ...]
+    counted: Layers | None  # the survivors in a small engine; `None` for good once they outgrow it
 
 
 class Inquiry:
     """Picks the instance to label next, for when labels are expensive.
 
     Up to `lies` answers may be wrong. The questions depend only on `seed` and the answers so far.
+    It goes by exact votes while those are cheap, and otherwise needs no count.
 
     >>> import mbformal as mb
     >>> inquiry = mb.Inquiry(mb.classes.thresholds(1023), seed=0)
@@ -45,35 +51,40 @@ class Inquiry:
     """
 
     def __init__(self, space: Space, *, lies: int = 0, seed: Any = None) -> None:
-        self._start = hypotheses_of(space)
+        self._start = start = core_of(space)
+        _ = start.label
         self._lies = whole_number("lies", lies)
         if self._lies > MAX_LIES:
             raise LimitExceeded(f"lies={short_repr(lies)} is more than an inquiry's limit of {MAX_LIES}")
         self._seed = generator(seed).getrandbits(48)
-        # The layers, and every answer. One assignment replaces both.
-        self._state: tuple[Layers, tuple[Example, ...]] = Layers(self._start, self._lies), ()
         self._skipped: tuple[Instance, ...] = ()
+        self._shown = Layers(start, self._lies), 0  # in the space's own engines, after so many answers
+        # Replaced in one assignment, so that an interrupted call leaves no trace.
+        self._state = State((), small_layers(start, self._lies))
+        if not start.spec.run(self._accepts):
+            raise empty_space()
 
     @property
     def space(self) -> Space:
         """The hypotheses that contradict at most `lies` answers."""
-        return space_of(self._state[0].within)
+        return space_of(self._layers().within)
 
     @property
     def layers(self) -> tuple[Space, ...]:
         """`layers[j]` holds the hypotheses that contradict exactly j answers."""
-        return tuple(map(space_of, self._state[0].cores))
+        return tuple(map(space_of, self._layers().cores))
 
     def ask(self, candidates: Iterable[Any] | None = None) -> Any:
         """The instance to label next, as a dict, or the best of `candidates`, as it was given.
 
         `None` means that the survivors agree on every instance, or every candidate, that was not
-        skipped. Where the solver cannot show that, the call raises `LimitExceeded`.
+        skipped. Where that cannot be shown, the call raises `LimitExceeded`.
         """
+        start = self._start
         if candidates is not None:
-            return self._start.spec.run(self._best_of, candidates)
-        instance = self._start.spec.run(self._question)
-        return None if instance is None else self._start.codec.named(instance)
+            return start.spec.run(self._voting, partial(self._best_of, self._distinct(candidates)))
+        instance = start.spec.run(self._question)
+        return None if instance is None else start.codec.named(instance)
 
     def tell(self, x: Any, y: Any) -> None:
         """Learn that `x` has the label `y`. It need not have been asked.
@@ -82,7 +93,9 @@ class Inquiry:
         """
         start, answer = self._start, self._start.codec.example(x, y)
         if not start.spec.run(self._accepts, answer):
-            raise start.spec.run(unrealizable, start, [*self._state[1], answer], self._lies)
+            answers, layers = self._state
+            explain = uncounted.conflict if layers is None else unrealizable
+            raise start.spec.run(explain, layers.start if layers else start, [*answers, answer], self._lies)
 
     def skip(self, x: Any) -> None:
         """Never ask about `x` again."""
@@ -90,99 +103,148 @@ class Inquiry:
         if instance not in self._skipped:
             self._skipped += (instance,)
 
-    @property
-    def _inputs(self) -> Sequence[Variable]:
-        return self._start.spec.input_variables
+    def __repr__(self) -> str:
+        answers, layers = self._state
+        parts = [counted(len(answers), "answer")]
+        parts += [f"{len(self._skipped)} skipped"] if self._skipped else []
+        parts += [f"lies={self._lies}"] if self._lies else []
+        counts = [None] if layers is None else [core.survivors.known_count for core in layers.cores]
+        left = "survivors not counted" if None in counts else counted(sum(filter(None, counts)), "survivor")
+        return f"<Inquiry: {', '.join(parts)}, {left}, from {space_of(self._start)!r}>"
 
     def _inside(self) -> Inside:
-        progress = {"seed": self._seed, "examples": list(self._state[1]), "skipped": list(self._skipped)}
+        answers, layers = self._state
         return Inside(
             {"space": space_of(self._start), "lies": self._lies},
-            progress,
+            {"seed": self._seed, "examples": list(answers), "skipped": list(self._skipped)}
+            | ({"counting": False} if layers is None else {}),
             replays=False,
             counts=Counts(self._lies, step="answer"),
         )
 
-    def _restore(self, seed: int, examples: list[Example], skipped: list[Instance]) -> None:
+    def _restore(
+        self, seed: int, examples: list[Example], skipped: list[Instance], counting: bool = True
+    ) -> None:
         self._seed = whole_number("seed", seed)
-        self._state = told(self._state[0], examples), tuple(examples)
+        if not flag("counting", counting):
+            self._state = State((), None)
+        while len(self._state.answers) < len(examples):
+            # An engine takes each answer in a budget of its own, and the solver all at once.
+            rest = examples[len(self._state.answers) :]
+            if not self._start.spec.run(self._accepts, *(rest[:1] if self._state.counted else rest)):
+                raise InvalidInput("no hypothesis fits its examples")
         for instance in skipped:
             self.skip(self._start.codec.named(instance))
 
-    def _accepts(self, answer: Example) -> bool:
-        """Learn an answer, unless it would leave no hypothesis."""
-        layers, answers = self._state
-        layers = layers.given(answer)
-        if not any(layer.count() for layer in layers.cores):
-            return False
-        self._state = layers, (*answers, answer)
-        return True
+    def _layers(self) -> Layers:
+        (layers, heard), answers, run = self._shown, self._state.answers, self._start.spec.run
+        if self._state.counted is not None:
+            for answer in answers[heard:]:
+                layers = run(layers.given, answer)
+        elif heard < len(answers):
+            layers = run(uncounted.layers_after, self._start, answers, self._lies)
+        self._shown = layers, len(answers)
+        return layers
+
+    def _either(self, exact: Callable[[Layers], T], solved: Callable[[], T]) -> T:
+        """`exact` while the survivors fit a small engine and half the time allowed, and then `solved`."""
+        answers, layers = state = self._state
+        if layers is not None:
+            budget = limits.current()
+            left = budget.seconds_left()
+            try:
+                return limits.within(left and left / 2, budget.max_memory, exact, layers)
+            except LimitExceeded:
+                limits.check()
+            limits.on_failure(partial(setattr, self, "_state", state))
+            self._state = State(answers, None)
+        return solved()
+
+    def _accepts(self, *new: Example) -> bool:
+        """Learn answers, unless they would leave no hypothesis."""
+        answers = (*self._state.answers, *new)
+
+        def exact(layers: Layers) -> State | None:
+            for answer in new:
+                layers = layers.given(answer)
+            return State(answers, layers) if sum(core.count() for core in layers.cores) else None
+
+        def solved() -> State | None:
+            return State(answers, None) if uncounted.fit(self._start, answers, self._lies) else None
+
+        state = self._either(exact, solved)
+        self._state = state or self._state
+        return state is not None
+
+    def _voting(self, work: Callable[[Voters, Random], T]) -> T:
+        told, answers = self._state.answers, Answers(self._start.spec)
+
+        def by(voters: Callable[[Answers, Random], Voters]) -> T:
+            chance = Random(f"{self._seed:x} {len(told)} {len(self._skipped)}")
+            return work(voters(answers, chance), chance)
+
+        return self._either(
+            lambda layers: by(partial(Counted, layers)),
+            lambda: by(partial(Sampled, self._start, told, self._lies)),
+        )
+
+    def _distinct(self, candidates: Any) -> dict[Instance, Any]:
+        if isinstance(candidates, str | bytes | Mapping) or not isinstance(candidates, Iterable):
+            raise InvalidInput(f"candidates={short_repr(candidates)} must be a list of instances")
+        if hasattr(candidates, "iterrows"):  # a DataFrame would yield its column names
+            candidates = (row for _, row in candidates.iterrows())
+        found: dict[Instance, Any] = {}
+
+        def read() -> None:
+            for candidate in candidates:
+                limits.check()
+                found.setdefault(self._start.codec.instance(candidate), candidate)
+
+        self._start.spec.run(read)
+        for instance in self._skipped:
+            found.pop(instance, None)
+        return found
+
+    def _best_of(self, candidates: dict[Instance, Any], voters: Voters, chance: Random) -> Any:
+        splits = [Split(instance, voters.votes(instance)) for instance in candidates]
+        if dividing := [split for split in splits if split.divides]:
+            return candidates[min(dividing, key=lambda split: split.unevenness).instance]
+        if isinstance(voters, Counted) or voters.few or not splits:
+            return None
+        dissent = Errors(tuple(Example(split.instance, split.majority) for split in splits), 1, len(splits))
+        facts = [*facts_after(self._start, self._state.answers, self._lies), dissent]
+        if (row := finder_for(self._start.spec, facts).any()) is None:
+            return None
+        voters.join([row])
+        return self._best_of(candidates, voters, chance)
+
+    def _question(self, allowed: Sequence[z3.BoolRef] = ()) -> Instance | None:
+        return self._voting(partial(self._search, [*self._open(), *allowed]))
+
+    def _search(self, allowed: list[z3.BoolRef], voters: Voters, chance: Random) -> Instance | None:
+        start, answers, spec = self._start, self._state.answers, self._start.spec
+
+        def draw() -> z3.ExprRef:
+            return plugged(start.label.term, spec.variables, voters.draw())
+
+        def witness() -> Instance | None:
+            facts = facts_after(start, answers, self._lies)
+            return Dispute(spec, allowed, voters.draw()).find(facts, voters.rows(), voters.few)
+
+        inputs = spec.input_variables
+        instances = Instances(inputs, allowed)
+        search = QuestionSearch(inputs, instances, voters.votes, draw, voters.labels, voters.effort, chance)
+        # The latest answer for each label tends to lie next to what is still in doubt.
+        hints = list({answer.label: answer.instance for answer in answers}.values())[-4:]
+        return search.best(hints, witness)
+
+    @property
+    def _inputs(self) -> Sequence[Variable]:
+        return self._start.spec.input_variables
 
     def _open(self) -> list[z3.BoolRef]:
         """The constraints on an instance that may be asked."""
         return [self._start.codec.domain, *(other_than(self._inputs, instance) for instance in self._skipped)]
 
     def _questions_left(self) -> int:
-        """The fewest yes-or-no answers that could single out one survivor (Berlekamp's volume bound)."""
-        sizes = [layer.count() for layer in self.layers]
-        for questions in range(max(sum(sizes).bit_length() - 1, 0), volume_bound(sum(sizes), self._lies) + 1):
-            ways = [math.comb(questions, errors) for errors in range(self._lies + 1)]
-            if sum(size * sum(ways[: self._lies + 1 - j]) for j, size in enumerate(sizes)) <= 2**questions:
-                return questions
-        return questions + 1
-
-    def _weights(self) -> list[int]:
-        """What a hypothesis of each layer weighs, so that an even vote halves the volume.
-
-        None weighs 0: a vote must be unanimous only where the survivors agree.
-        """
-        later = max(self._questions_left() - 1, self._lies)
-        return [math.comb(later, self._lies - j) for j in range(len(self.layers))]
-
-    def _best_of(self, candidates: Any) -> Any:
-        if isinstance(candidates, str | bytes | Mapping) or not isinstance(candidates, Iterable):
-            raise InvalidInput(f"candidates={short_repr(candidates)} must be a list of instances")
-        if hasattr(candidates, "iterrows"):  # a DataFrame would yield its column names
-            candidates = (row for _, row in candidates.iterrows())
-        votes, seen = self._voter(), set(self._skipped)
-        best, chosen = None, None
-        for candidate in candidates:
-            instance = self._start.codec.instance(candidate)
-            if instance not in seen:
-                seen.add(instance)
-                split = Split(instance, votes(instance))
-                if split.divides and (best is None or split.unevenness < best.unevenness):
-                    best, chosen = split, candidate
-        return chosen
-
-    def _question(self, allowed: Sequence[z3.BoolRef] = ()) -> Instance | None:
-        """`ask`, in codes, among the instances that also meet `allowed`."""
-        answers, problem, label = self._state[1], self._start.spec, self._start.label
-        layers, weights = self._state[0].cores, self._weights()
-        chance = random.Random(f"{self._seed:x} {len(answers)} {len(self._skipped)}")
-        instances = Instances(self._inputs, [*self._open(), *allowed])
-        masses = list(
-            accumulate(weight * layer.count() for weight, layer in zip(weights, layers, strict=True))
-        )
-        truth = z3.BoolVal(False), z3.BoolVal(True)
-
-        def draw() -> z3.ExprRef:
-            layer = layers[bisect_right(masses, chance.randrange(masses[-1]))]
-            codes = zip(problem.variables, layer.sample(chance), strict=True)
-            values = [truth[code] if v.kind == "bool" else v.constant(code) for v, code in codes]
-            return substituted(label.term, problem.params, values)
-
-        def witness() -> Instance | None:
-            # If any two survivors differ on an instance, one of them differs from this third one.
-            return instances.witness(self.space.formula, label.term != draw())
-
-        labels = max(2, min(label.size or MAX_LABELS, self.space.count()))
-        cheap = self.space.engine == "bdd" and len(self._inputs) <= _FEW_INPUTS
-        search = QuestionSearch(self._inputs, instances, self._voter(), draw, labels, _EFFORT[cheap], chance)
-        # The latest answer for each label tends to lie next to what is still in doubt.
-        hints = list({answer.label: answer.instance for answer in answers}.values())[-4:]
-        return search.best(hints, witness)
-
-    def _voter(self) -> Callable[[Instance], Counter[int]]:
-        """The weighted votes on an instance that is known to be valid. Needs a budget."""
-        return partial(self._state[0].votes, weight=self._weights().__getitem__)
+        return questions_left([layer.count() for layer in self.layers])

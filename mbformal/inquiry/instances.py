@@ -6,13 +6,15 @@ from typing import Any
 
 import z3
 
-from mbformal.circuit.solver import conjunction, disjunction, satisfiable
+from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.errors import LimitExceeded
+from mbformal.space.finder import Undecided, decided, truth
 
 # How often the window around a wished number grows fourfold before the wish is given up.
 _WIDENINGS = 6
 _AT_ONCE, _BATCH = 1024, 128
+_EFFORT_TO_MEET = 30_000
 
 
 class Instances:
@@ -76,30 +78,32 @@ class Instances:
         return list(wanted.values())
 
     def meeting(self, formulas: Sequence[z3.BoolRef]) -> Instance | None:
-        """An instance that meets many of the formulas, the early ones first."""
+        """An instance that meets many of the formulas, the early ones first, if the solver soon finds one."""
         self._solver.push()
         try:
             wanted = {position: z3.FreshBool(ctx=self._context) for position in range(len(formulas))}
             for switch, formula in zip(wanted.values(), formulas, strict=True):
                 self._solver.add(z3.Implies(switch, formula.translate(self._context)))
-            while (refused := self._refused(wanted)) is not None:
+            while (refused := self._refused(wanted, _EFFORT_TO_MEET)) is not None:
                 if refused < 0:
                     return None
                 del wanted[refused]
             return self._read(self._solver.model())
+        except Undecided:
+            return None
         finally:
             self._solver.pop()
 
-    def witness(self, *formulas: z3.BoolRef) -> Instance | None:
+    def witness(self, *formulas: z3.BoolRef, effort: int | None = None) -> Instance | None:
         """An instance for which the formulas can hold, or `None` once the solver has proved there is none."""
         # A solver that is asked only once may preprocess.
         solver = z3.Solver(ctx=self._context)
         solver.add(*self._constraints, *(formula.translate(self._context) for formula in formulas))
-        return self._read(solver.model()) if satisfiable(solver) else None
+        return self._read(solver.model()) if decided(solver, effort) else None
 
-    def _refused(self, wanted: Mapping[int, z3.BoolRef]) -> int | None:
+    def _refused(self, wanted: Mapping[int, z3.BoolRef], effort: int | None = None) -> int | None:
         """`None` if all can hold; else the last key among some that cannot, or -1 if nothing can."""
-        if satisfiable(self._solver, *wanted.values()):
+        if decided(self._solver, effort, *wanted.values()):
             return None
         core = self._solver.unsat_core()
         context = self._context.ref()
@@ -121,10 +125,7 @@ class Instances:
 
     def _code(self, model: z3.ModelRef, variable: Variable, term: z3.ExprRef) -> Any:
         if variable.kind == "bool":
-            # z3py's own evaluation is ten times slower, which counts with a thousand options.
-            context, found = self._context.ref(), (z3.Ast * 1)()
-            z3.Z3_model_eval(context, model.model, term.ast, True, found)
-            return int(z3.Z3_get_bool_value(context, found[0]) == z3.Z3_L_TRUE)
+            return truth(model, term)
         value = model.eval(term, model_completion=True)
         if z3.is_algebraic_value(value):
             raise LimitExceeded(

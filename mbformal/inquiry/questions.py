@@ -1,7 +1,7 @@
 """The search for an instance on which the survivors' vote is even.
 
 Between two instances with different majorities lies one where the vote is close, so the main
-step is bisection on exact votes. Where no such pair is at hand, the solver separates sampled
+step is bisection on votes. Where no such pair is at hand, the solver separates sampled
 survivors. Every step is bounded by a number of votes, never by time, so a seed fixes the result.
 """
 
@@ -68,24 +68,17 @@ class QuestionSearch:
         self._walks: list[set[Instance]] = []
 
     def best(self, hints: Sequence[Instance], witness: Callable[[], Instance | None]) -> Instance | None:
-        """The most even instance found. If none divides the survivors, `witness` has the last word."""
+        """The most even instance found. If none divides the voters, `witness` has the last word."""
         try:
             self._start(hints)
+            # The voters may be a sample, and then they can agree where two survivors do not.
+            if not self._divided() and ((instance := witness()) is None or not self._score(instance).divides):
+                return instance
+            self._improve()
         except LimitExceeded:
             # A question in hand is better than an error about the search for a finer one.
             if not self._divided():
                 raise
-            return self._leader().instance
-        if not self._divided():
-            instance = witness()
-            if instance is None:
-                return None
-            if not self._score(instance).divides:
-                raise LimitExceeded("the solver and the engine differ on an instance; pass candidates to ask")
-        try:
-            self._improve()
-        except LimitExceeded:
-            return self._leader().instance
         return self._leader().instance
 
     def _start(self, hints: Sequence[Instance]) -> None:

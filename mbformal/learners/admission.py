@@ -6,16 +6,16 @@ from itertools import chain
 
 import numpy as np
 
+from mbformal.circuit import lanes
 from mbformal.circuit.blast import NoGates
+from mbformal.circuit.lanes import Array, Members
 from mbformal.circuit.nodes import variables, walk
 from mbformal.circuit.program import Program
 from mbformal.circuit.solver import satisfiable, solver_for
-from mbformal.learners import lanes
-from mbformal.learners.lanes import Array, Members
 from mbformal.space.core import Core
 from mbformal.space.finder import constraints
 from mbformal.space.formula import row_formula
-from mbformal.space.gated import blaster_for, fact_gate
+from mbformal.space.gated import blaster_for, space_gate
 from mbformal.space.hypothesis import weight_of
 
 _EVEN_SWITCHES, _SWITCHES_ON = 32, 8
@@ -36,10 +36,8 @@ class Admission:
         self.program: Program | None = None
         try:
             blaster = blaster_for(spec, self.facts)
-            where = blaster.exists(
-                blaster.value(task.where, {}), [v for v in task.hidden if v in blaster.bits]
-            )
-            inside = blaster.all([where, *(fact_gate(blaster, spec, fact) for fact in self.facts)])
+            hidden = [variable for variable in task.hidden if variable in blaster.bits]
+            inside = blaster.exists(space_gate(blaster, spec, self.facts), hidden)
             conditions = [blaster.value(factor.circuit, {}) for factor in task.prior]
         except NoGates:
             return

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbformal.circuit import lanes
+from mbformal.circuit.lanes import Array, Members
 from mbformal.circuit.sorts import Instance, Row
 from mbformal.engines.facts import Example
 from mbformal.errors import InvalidInput, whole_number
-from mbformal.learners import lanes
-from mbformal.learners.answers import Reading
-from mbformal.learners.lanes import Array, Members
 from mbformal.learners.sampler import Sample, sampler_of
 from mbformal.protocol import Inside, described
+from mbformal.space.answers import Reading
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.space import Space, core_of, generator, space_of
 from mbformal.theory.numbers import between_0_and_1

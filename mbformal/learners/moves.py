@@ -5,9 +5,9 @@ from random import Random
 
 import numpy as np
 
+from mbformal.circuit.lanes import NARROW, Array, Members, planes
 from mbformal.circuit.nodes import conjuncts, variables, walk
 from mbformal.engines.facts import Constraint, Fact
-from mbformal.learners.lanes import NARROW, Array, Members, planes
 from mbformal.space.spec import SpaceSpec
 
 Move = tuple[list[int], Array]

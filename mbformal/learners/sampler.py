@@ -8,19 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbformal import limits
+from mbformal.circuit import lanes
+from mbformal.circuit.lanes import Array, Members
 from mbformal.circuit.sorts import Row
 from mbformal.errors import LimitExceeded
-from mbformal.learners import lanes
 from mbformal.learners.admission import Admission
-from mbformal.learners.answers import Answers, Reading
-from mbformal.learners.lanes import Array, Members
 from mbformal.learners.moves import Moves
+from mbformal.space.answers import Answers, Reading
 from mbformal.space.core import Core
-from mbformal.space.finder import Finder, Undecided, empty_space
+from mbformal.space.finder import TermFinder, Undecided, empty_space, finder_for
 
+# A walk ends after so much work, in microseconds or so, or so many sweeps. It reads no clock, so it repeats.
 _WORK, _SWEEPS, _LEAST_MOVES = 150_000, 6, 24
 _WORK_A_MOVE = 80
-_WORDS = 4096
+_SHARE_ONCE_FITTED = 0.3  # a walk that has met a hypothesis without errors need only spread
+_WORDS = 4096  # in one value, for all walkers and examples: small enough to stay in the cache
 _SLOW_WALKERS = 32
 _SEEDS = 16
 _SOLVER_EFFORT, _SOLVER_ROUNDS, _EXAMPLES_A_ROUND = 100_000, 12, 4
@@ -41,7 +43,7 @@ class Sampler:
 
     def first(self, size: int, source: np.random.Generator) -> Members:
         """Hypotheses by the prior alone: a few from the solver, and a walk from these."""
-        finder, chance = Finder(self.spec, self.admission.facts), Random(int(source.integers(2**63)))
+        finder, chance = finder_for(self.spec, self.admission.facts), Random(int(source.integers(2**63)))
         if (row := finder.any()) is None:
             raise empty_space()
         found = [finder.random(chance) for _ in range(_SEEDS if len(row) <= 32 else 2)]
@@ -81,7 +83,8 @@ class Sampler:
         )
         for done, (positions, rows) in enumerate(moves):
             limits.check()
-            if done * _WORK_A_MOVE + inside.work + judge.work > effort * _WORK:
+            allowed = _WORK if best.errors[0] else effort * _WORK * _SHARE_ONCE_FITTED
+            if done * _WORK_A_MOVE + inside.work + judge.work > allowed:
                 break
             before = members[positions]
             members[positions], steps = rows, rows - before
@@ -102,7 +105,7 @@ class Sampler:
 
     def solved(self, start: Row, readings: Sequence[Reading]) -> Row | None:
         """A hypothesis without an error, if the solver soon finds one. It is told examples as needed."""
-        finder, row = Finder(self.spec, self.admission.facts), start
+        finder, row = TermFinder(self.spec, self.admission.facts), start
         for _ in range(_SOLVER_ROUNDS):
             rule = self.answers.function(row)
             examples = (reading.example for reading in reversed(readings))

@@ -1,20 +1,28 @@
 """A space's constraints as gates."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from mbformal.circuit.blast import Blaster, NoGates, known
 from mbformal.engines.facts import Constraint, Example, Fact
 from mbformal.space.spec import SpaceSpec
 
 
-def blaster_for(spec: SpaceSpec, facts: Iterable[Fact], spare: int = 0) -> Blaster:
-    """Its first variables are the parameters."""
+def blaster_for(spec: SpaceSpec, facts: Sequence[Fact], spare: int = 0, inputs: bool = False) -> Blaster:
+    """Its first variables are the parameters. With `inputs`, those are variables too."""
     circuits = [fact.circuit for fact in facts if isinstance(fact, Constraint) and fact.circuit]
     bound = [v for circuit in circuits for quantifier in circuit.quantifiers for v in quantifier.variables]
-    return Blaster([*spec.variables, *spec.task.projected(), *bound], spare, spec.max_memory)
+    unknown = [*spec.variables, *(spec.input_variables if inputs else ()), *spec.task.projected(), *bound]
+    return Blaster(unknown, spare, spec.max_memory)
 
 
-def fact_gate(blaster: Blaster, spec: SpaceSpec, fact: Fact) -> int:
+def space_gate(blaster: Blaster, spec: SpaceSpec, facts: Sequence[Fact]) -> int:
+    """That the parameters and the hidden constants satisfy `where` and the facts."""
+    ranges = [blaster.evaluator.within(v) for v in (*spec.variables, *spec.task.hidden) if v in blaster.bits]
+    parts = [blaster.value(spec.task.where, {}), *(_fact_gate(blaster, spec, fact) for fact in facts)]
+    return blaster.all([*ranges, *parts])
+
+
+def _fact_gate(blaster: Blaster, spec: SpaceSpec, fact: Fact) -> int:
     """That the fact is true of the parameters."""
     if isinstance(fact, Constraint):
         if fact.circuit is None:
@@ -26,6 +34,8 @@ def fact_gate(blaster: Blaster, spec: SpaceSpec, fact: Fact) -> int:
         return -blaster.differ(
             label, blaster.on(rule, fact.instance), known(fact.label, label.kind == "bool")
         )
+    if not fact.high and not fact.low:
+        return blaster.all([_fact_gate(blaster, spec, example) for example in fact.examples])
     words = blaster.words
-    errors = words.add([words.select(fact_gate(blaster, spec, example), 0, 1) for example in fact.examples])
+    errors = words.add([words.select(_fact_gate(blaster, spec, example), 0, 1) for example in fact.examples])
     return blaster.all([words.le(fact.low, errors), words.le(errors, fact.high)])

@@ -1,4 +1,4 @@
-"""The labels that a committee's members give, and their errors on many examples at once."""
+"""The labels that many hypotheses give, and their errors on many examples at once."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbformal.circuit import lanes
 from mbformal.circuit.blast import NoGates
 from mbformal.circuit.cnf import FALSE
 from mbformal.circuit.evaluate import Evaluator, bit_sets
+from mbformal.circuit.lanes import Array, Members
 from mbformal.circuit.nodes import NO_INPUT, Node
 from mbformal.circuit.program import Program
 from mbformal.circuit.sorts import Instance, Row
 from mbformal.circuit.translate import Circuit
 from mbformal.engines.facts import Example
-from mbformal.learners import lanes
-from mbformal.learners.lanes import Array, Members
 from mbformal.space.gated import blaster_for
 from mbformal.space.hypothesis import function
 from mbformal.space.spec import SpaceSpec
