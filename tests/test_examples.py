@@ -1,0 +1,41 @@
+import itertools
+import runpy
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def ran(name):
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+
+
+def test_each_example_has_a_test():
+    assert all(f"test_{path.stem}" in globals() for path in EXAMPLES.glob("*.py"))
+
+
+def test_pricing(capsys):
+    example = ran("pricing")
+    assert example["tariff"].params == {"base": 4, "per_kilo": 2, "free_from": 75, "surcharge": 9}
+    assert example["quotes"] <= 15
+    assert f"one of {20 * 6 * 191 * 16:,} tariffs" in capsys.readouterr().out
+
+
+def test_access(capsys):
+    example = ran("access")
+    values = [[False, True] if kind is bool else kind for kind in example["FEATURES"].values()]
+    best = example["learner"].best
+    assert all(best(request) == example["allowed"](*request) for request in itertools.product(*values))
+    assert str(list(range(49, 400, 50))) in capsys.readouterr().out
+
+
+def test_automaton():
+    example = ran("automaton")
+    for automaton in example["inquiry"].space:
+        assert [n for n in range(64) if automaton(n)] == list(range(0, 64, 3))
+    assert len(example["asked"]) <= 20
+
+
+def test_prior(capsys):
+    mistakes = ran("prior")["mistakes"]
+    assert 4 * mistakes["occam"] < mistakes[None]
+    assert capsys.readouterr().out.count("for x17 or x60\n") == 2
