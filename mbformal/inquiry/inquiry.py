@@ -1,6 +1,6 @@
 """Learning by asking: each question is the one whose answer should remove the most hypotheses."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import z3
 
 from mbformal import limits
-from mbformal.circuit.sorts import Instance, Variable
+from mbformal.circuit.sorts import Instance
 from mbformal.engines.enumerate import plugged
 from mbformal.engines.facts import Errors, Example
 from mbformal.errors import InvalidInput, LimitExceeded, counted, short_repr, whole_number
@@ -16,9 +16,8 @@ from mbformal.inquiry import uncounted
 from mbformal.inquiry.dispute import Dispute
 from mbformal.inquiry.instances import Instances, other_than
 from mbformal.inquiry.questions import QuestionSearch, Split
-from mbformal.inquiry.voters import Counted, Sampled, Voters, facts_after, questions_left, small_layers
+from mbformal.inquiry.voters import Counted, Sampled, Voters, facts_after, small_layers
 from mbformal.protocol import Counts, Inside, flag
-from mbformal.space.answers import Answers
 from mbformal.space.conflict import unrealizable
 from mbformal.space.finder import empty_space, finder_for
 from mbformal.space.layers import Layers
@@ -83,7 +82,7 @@ class Inquiry:
         start = self._start
         if candidates is not None:
             return start.spec.run(self._voting, partial(self._best_of, self._distinct(candidates)))
-        instance = start.spec.run(self._question)
+        instance = start.spec.run(self._voting, self._question)
         return None if instance is None else start.codec.named(instance)
 
     def tell(self, x: Any, y: Any) -> None:
@@ -177,11 +176,11 @@ class Inquiry:
         return state is not None
 
     def _voting(self, work: Callable[[Voters, Random], T]) -> T:
-        told, answers = self._state.answers, Answers(self._start.spec)
+        told = self._state.answers
 
-        def by(voters: Callable[[Answers, Random], Voters]) -> T:
+        def by(voters: Callable[[Random], Voters]) -> T:
             chance = Random(f"{self._seed:x} {len(told)} {len(self._skipped)}")
-            return work(voters(answers, chance), chance)
+            return work(voters(chance), chance)
 
         return self._either(
             lambda layers: by(partial(Counted, layers)),
@@ -218,11 +217,10 @@ class Inquiry:
         voters.join([row])
         return self._best_of(candidates, voters, chance)
 
-    def _question(self, allowed: Sequence[z3.BoolRef] = ()) -> Instance | None:
-        return self._voting(partial(self._search, [*self._open(), *allowed]))
-
-    def _search(self, allowed: list[z3.BoolRef], voters: Voters, chance: Random) -> Instance | None:
+    def _question(self, voters: Voters, chance: Random) -> Instance | None:
         start, answers, spec = self._start, self._state.answers, self._start.spec
+        inputs = spec.input_variables
+        allowed = [start.codec.domain, *(other_than(inputs, instance) for instance in self._skipped)]
 
         def draw() -> z3.ExprRef:
             return plugged(start.label.term, spec.variables, voters.draw())
@@ -231,20 +229,8 @@ class Inquiry:
             facts = facts_after(start, answers, self._lies)
             return Dispute(spec, allowed, voters.draw()).find(facts, voters.rows(), voters.few)
 
-        inputs = spec.input_variables
         instances = Instances(inputs, allowed)
         search = QuestionSearch(inputs, instances, voters.votes, draw, voters.labels, voters.effort, chance)
         # The latest answer for each label tends to lie next to what is still in doubt.
         hints = list({answer.label: answer.instance for answer in answers}.values())[-4:]
         return search.best(hints, witness)
-
-    @property
-    def _inputs(self) -> Sequence[Variable]:
-        return self._start.spec.input_variables
-
-    def _open(self) -> list[z3.BoolRef]:
-        """The constraints on an instance that may be asked."""
-        return [self._start.codec.domain, *(other_than(self._inputs, instance) for instance in self._skipped)]
-
-    def _questions_left(self) -> int:
-        return questions_left([layer.count() for layer in self.layers])

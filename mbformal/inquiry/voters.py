@@ -8,9 +8,9 @@ import dataclasses
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, chain
 from random import Random
 
@@ -61,7 +61,7 @@ def facts_after(start: Core, answers: Sequence[Example], lies: int) -> list[Fact
     return [*start.facts(implied=False), *told]
 
 
-def questions_left(sizes: Sequence[int]) -> int:
+def _questions_left(sizes: Sequence[int]) -> int:
     """The fewest yes-or-no answers that could single out one survivor (Berlekamp's volume bound)."""
     lies = len(sizes) - 1
     for questions in range(max(sum(sizes).bit_length() - 1, 0), volume_bound(sum(sizes), lies) + 1):
@@ -77,15 +77,15 @@ def _factors(masses: Sequence[int], lightest: int) -> list[int]:
     None is 0: a vote must be unanimous only where the survivors agree.
     """
     lies = len(masses) - 1
-    later = max(questions_left([-(-mass // lightest) for mass in masses]) - 1, lies)
+    later = max(_questions_left([-(-mass // lightest) for mass in masses]) - 1, lies)
     return [math.comb(later, lies - j) for j in range(lies + 1)]
 
 
 class Counted:
     """Exact votes. Only where nearly every survivor has a label of its own are they taken from a sample."""
 
-    def __init__(self, layers: Layers, answers: Answers, chance: Random) -> None:
-        self._layers, self._answers, self._chance = layers, answers, chance
+    def __init__(self, layers: Layers, chance: Random) -> None:
+        self._layers, self._chance = layers, chance
         start, masses = layers.start, [core.weight() for core in layers.cores]
         self._factors = [1]
         if layers.most:
@@ -104,12 +104,13 @@ class Counted:
         return chain.from_iterable(core.rows() for core in self._layers.cores)
 
     @cached_property
-    def _sample(self) -> lanes.Members:
-        return lanes.members_of(self._answers.spec.variables, [self.draw() for _ in range(_SAMPLE)])
+    def _sampled_labels(self) -> Callable[[Instance], lanes.Array]:
+        spec, rows = self._layers.start.spec, [self.draw() for _ in range(_SAMPLE)]
+        return partial(Answers(spec).labels, lanes.members_of(spec.variables, rows))
 
     def votes(self, instance: Instance) -> Counter[int]:
         if self._many_labels:
-            votes = Counter(self._answers.labels(self._sample, instance).tolist())
+            votes = Counter(self._sampled_labels(instance).tolist())
             if len(votes) > _SAMPLE // 4:
                 return Counter({label: n * self._marks[-1] // _SAMPLE for label, n in votes.items()})
         return self._layers.votes(instance, self._factors.__getitem__)
@@ -132,10 +133,8 @@ class Sampled:
 
     effort = _EFFORT[False]
 
-    def __init__(
-        self, start: Core, told: Sequence[Example], lies: int, answers: Answers, chance: Random
-    ) -> None:
-        self._told, self._lies, self._answers, self._chance = told, lies, answers, chance
+    def __init__(self, start: Core, told: Sequence[Example], lies: int, chance: Random) -> None:
+        self._told, self._lies, self._answers, self._chance = told, lies, Answers(start.spec), chance
         self._finder = finder = finder_for(start.spec, facts_after(start, told, lies))
         self._rows: list[Row] = []
         row = finder.any()
