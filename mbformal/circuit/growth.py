@@ -25,6 +25,8 @@ def stalls_solver(nodes: Sequence[Node]) -> str | None:
     """What the circuit holds that a diagram may manage, but Z3 does not."""
     if _too_many_factors(nodes, wrapping=True):
         return f"a product of bit-vectors has more than {MAX_FACTORS:,} factors, written out"
+    if _degree_too_high(nodes):
+        return f"a polynomial has a degree of more than {MAX_FACTORS:,}"
     if any(node.op == "distinct" and len(node.args) > MAX_DISTINCT for node in nodes):
         return f"a Distinct has more than {MAX_DISTINCT:,} arguments"
     return None
@@ -50,5 +52,21 @@ def _too_many_factors(nodes: Sequence[Node], wrapping: bool) -> bool:
             unknown = [arg for arg in node.args if arg.symbolic or arg.reads != NO_INPUT]
             factors[node] = sum(factors.get(arg, 1) for arg in unknown)
             if factors[node] > MAX_FACTORS + len(nodes):
+                return True
+    return False
+
+
+def _degree_too_high(nodes: Sequence[Node]) -> bool:
+    """Whether an Int or Real can be so high a power of an unknown. Z3 computes such a value to its end."""
+    degrees: dict[Node, int] = {}
+    for node in nodes:
+        if node.boolean or node.op == "const":
+            degrees[node] = 0
+        elif not node.args or node.data is not None or node.op == "mod":  # a leaf, or a value that wraps
+            degrees[node] = 1
+        else:
+            join = sum if node.op in ("mul", "rmul", "rdiv") else max
+            degrees[node] = join([degrees[arg] for arg in node.args])
+            if degrees[node] > MAX_FACTORS + len(nodes):
                 return True
     return False

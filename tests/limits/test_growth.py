@@ -58,6 +58,8 @@ def test_an_instance_can_make_a_number_too_large():
     with pytest.raises(mb.LimitExceeded, match="1,000,000"):
         space.votes(3)
     assert space.votes(2) == {False: 1, True: 1}
+    with pytest.raises(mb.LimitExceeded, match="degree of more than 10,000"):
+        mb.Space([p], inputs=[x], rule=z3.And(p, k > 0), engine="enumerate").votes(3)
 
 
 @pytest.mark.parametrize("engine", ["bdd", "sharpsat"])
