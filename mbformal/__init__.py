@@ -1,8 +1,9 @@
 """Mistake-bound online learning over hypothesis classes written as Z3 constraints.
 
-`Space` is a class of hypotheses, counted exactly; `classes` has ready-made ones. `Halving` and
-the other learners learn from it, and `run` plays them over a stream. `worst_case`, `bounds` and
-the dimensions give the theory; `Inquiry` picks questions; `verify` and `testing` check results.
+`TableLearner` learns any table, with no class to choose. `Space` is a class of hypotheses, counted
+exactly; `classes` has ready-made ones. `Halving` and the other learners learn from it, and `run` plays
+them over a stream. `worst_case`, `bounds` and the dimensions give the theory; `Inquiry` picks questions;
+`diagnose` finds what makes a test fail; `verify` and `testing` check results.
 """
 
 from importlib import import_module
@@ -52,22 +53,31 @@ _NAMES = {
     "Committee": "learners.committee",
     "features_of": "tables.frames",
     "diagnose": "diagnosis.session",
+    "Diagnosis": "diagnosis.report",
+    "Rule": "learners.trees.rule",
 }
 
 if TYPE_CHECKING:
     import mbformal.testing as testing  # noqa: F401
     from mbformal import classes, reference
     from mbformal.certify.count import verify
+    from mbformal.diagnosis.report import Diagnosis
+    from mbformal.diagnosis.session import diagnose
     from mbformal.formats.constraints import read_space
     from mbformal.game.batch import Predictor, longest_survivor
     from mbformal.game.run import Step, Trace, run
     from mbformal.game.worst_case import WorstCase, worst_case
     from mbformal.inquiry.inquiry import Inquiry
+    from mbformal.learners.committee import Committee
     from mbformal.learners.con import Con
     from mbformal.learners.elimination import Elimination
     from mbformal.learners.halving import Halving
+    from mbformal.learners.mixture import Mixture
     from mbformal.learners.perceptron import Perceptron
     from mbformal.learners.standard_optimal import StandardOptimal
+    from mbformal.learners.trees.rule import Rule
+    from mbformal.learners.trees.table_learner import TableLearner
+    from mbformal.learners.trees.tree_mixture import TreeMixture
     from mbformal.learners.weighted_majority import WeightedMajority
     from mbformal.learners.winnow import Winnow
     from mbformal.protocol import Learner
@@ -75,12 +85,15 @@ if TYPE_CHECKING:
     from mbformal.space.explain import simplest, why
     from mbformal.space.hypothesis import Hypothesis
     from mbformal.space.space import Space
+    from mbformal.tables.frames import features_of
     from mbformal.theory import bounds
     from mbformal.theory.dimensions import littlestone_dimension, vc_dimension
 
 # `testing` is left out: it needs an extra, and `import *` must work without one.
 __all__ = [
+    "Committee",
     "Con",
+    "Diagnosis",
     "Elimination",
     "Error",
     "Halving",
@@ -89,18 +102,24 @@ __all__ = [
     "InvalidInput",
     "Learner",
     "LimitExceeded",
+    "Mixture",
     "Perceptron",
     "Predictor",
+    "Rule",
     "Space",
     "StandardOptimal",
     "Step",
+    "TableLearner",
     "Trace",
+    "TreeMixture",
     "Unrealizable",
     "WeightedMajority",
     "Winnow",
     "WorstCase",
     "bounds",
     "classes",
+    "diagnose",
+    "features_of",
     "littlestone_dimension",
     "load",
     "longest_survivor",

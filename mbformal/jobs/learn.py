@@ -134,7 +134,7 @@ def _conclude(session: Session, outcome: Outcome, wrong: set[int], seconds: floa
         "mistakes": learner.mistakes,
         "mistake_bound": outcome.trace.mistake_bound,
     }
-    result |= {"initial_count": None, "final_count": None}
+    result |= {"initial_count": None, "final_count": None, "rule_leaves": None}
     if start is None:
         tree = learner.rule(session.request.max_leaves or MOST_LEAVES)
         errors = tree.errors if tree.rows == learner.rounds == outcome.rows else errors_of(tree, rows())

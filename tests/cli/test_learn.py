@@ -48,6 +48,7 @@ def test_json_has_the_promised_keys_and_types(cli):
         "mistake_bound": 5,
         "initial_count": "37",
         "rule": "sky = sun and warm",
+        "rule_leaves": None,
         "rule_errors": 0,
         **by_reference(ROWS, mb.reference.EagerHalving),
     }

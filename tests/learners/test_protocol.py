@@ -28,10 +28,7 @@ ARGUMENTS = {
 @pytest.fixture(params=[kind for kind in KINDS if kind not in ("space", "inquiry")])
 def case(request):
     """A learner, built from the names of its required arguments, and a stream for it."""
-    try:
-        kind = pkgutil.resolve_name(KINDS[request.param])
-    except ImportError:
-        pytest.skip("not yet")
+    kind = pkgutil.resolve_name(KINDS[request.param])
     parameters = inspect.signature(kind).parameters
     learner = kind(**{name: ARGUMENTS[name]() for name, p in parameters.items() if p.default is p.empty})
     if kind is mb.Perceptron:
