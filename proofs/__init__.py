@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 from importlib import import_module
 
-from mbformal.prover.theorem import Proof
+from mbformal.prover.report import Proof
 
 SCRIPTS = (
     "halving",
-    "symbolic_halving",
     "eager_halving",
     "plurality",
     "con",
     "weighted_majority",
+    "mixture",
+    "symbolic_halving",
+    "lies",
+    "symbolic_con",
+    "symbolic_weighted_majority",
+    "perceptron",
     "folk",
     "counting",
-    "lies",
     "standard_optimal",
-    "perceptron",
     "winnow",
     "elimination",
     "longest_survivor",

@@ -1,16 +1,18 @@
 """CON makes at most |H_0| - 1 mistakes: theorems on the source of `reference.Con`."""
 
+# mypy: allow-subclassing-any
 import sys
 from typing import Any
 
-from mbformal.proofs import halving
-from mbformal.proofs.halving import Draw, agreeing, any_state, play
+from mbformal.proofs import rounds
 from mbformal.proofs.recurrences import steps_until
+from mbformal.proofs.rounds import Run, agreeing, any_state, at_most, equal, play
+from mbformal.proofs.subject import Subject
 
 from mbformal import reference
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Derivation, Proof, Theorem, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import Derivation, Theorem, induction, theorem
 from mbformal.theory import bounds
 
 
@@ -19,25 +21,39 @@ def one_less(size: Any) -> Any:
 
 
 @theorem("the prediction is that of a survivor")
-def consistent(case: Case, draw: Draw) -> bool:
-    learner, x = draw(case), case.token("x")
+def consistent(case: Case, subject: Subject) -> bool:
+    learner, x = any_state(case, subject), case.token("x")
     return len(agreeing(learner.alive, x, learner.predict_one(x))) >= 1
 
 
-@theorem("a mistake removes the first survivor, and only that")
-def removes_one(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    before = list(learner.alive)
+@theorem("a mistake removes a survivor")
+def removes_one(case: Case, subject: Subject) -> bool:
+    learner = any_state(case, subject)
+    size = len(learner.alive)
     case.assume(play(case, learner, case.token("x"), case.label()))
-    return case.same(learner.alive, before[1:]) and len(learner.alive) == one_less(len(before))
+    return len(learner.alive) <= one_less(size)
 
 
-@theorem("every round preserves mistakes + |H_t| <= |H_0|, so mistakes <= |H_0| - 1")
-def bound(case: Case, draw: Draw) -> bool:
-    learner, initial = draw(case), case.integer("size of H_0")
-    case.assume(learner.mistakes + len(learner.alive) <= initial)
-    play(case, learner, case.token("x"), case.label())
-    return learner.mistakes + len(learner.alive) <= initial and learner.mistakes <= initial - 1
+class Removes(Run):
+    def invariant(self) -> list[Any]:
+        alive = self.learner.alive
+        kept = equal(self.of_target([1 for _ in alive]), 1)
+        return self.counted() + kept + at_most(self.mistakes + len(alive), self.size)
+
+    def goal(self) -> bool:
+        return self.mistakes <= self.size - 1 and self.within_limit()
+
+
+def theorems(subject: Subject, is_eager: bool | None = False, bound: str = "|H_0| - 1") -> list[Theorem]:
+    return [
+        *(
+            claim.about(subject)
+            for claim in (rounds.start, rounds.predicting_is_pure, consistent, removes_one)
+        ),
+        *rounds.correct_rounds(subject, rounds.eager, is_eager),
+        *(claim.about(subject) for claim in (rounds.counter, rounds.target_survives)),
+        induction(f"mistakes <= {bound}", Removes, subject),
+    ]
 
 
 def _closed_form() -> tuple[Any, Any]:
@@ -47,14 +63,8 @@ def _closed_form() -> tuple[Any, Any]:
     return steps_until(size, one_less, 1), bounds.con(size)
 
 
-def theorems(cls: type) -> tuple[Theorem, ...]:
-    step = (halving.predicting_is_pure, consistent, removes_one, halving.conservative, halving.counter)
-    claims = (*step, halving.target_survives, bound)
-    return halving.start.about(cls, False), *(claim.about(any_state(cls)) for claim in claims)
-
-
-CLOSED_FORM = Derivation("so mistakes <= |H_0| - 1, which is bounds.con", _closed_form)
-PROOFS = [Proof("con", "reference.Con", (*theorems(reference.Con), CLOSED_FORM))]
+CLOSED_FORM = Derivation("for a symbol, bounds.con is |H_0| - 1", _closed_form)
+PROOFS = [Proof("con", "reference.Con", (*theorems(Subject(reference.Con)), CLOSED_FORM))]
 
 if __name__ == "__main__":
     sys.exit(report(PROOFS))

@@ -9,8 +9,8 @@ import sys
 from typing import Any
 
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Proof, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import theorem
 
 
 def by_kinds(value: Any, share: Any, other_kinds: Any) -> Any:

@@ -3,13 +3,13 @@
 import sys
 
 from mbformal.proofs import halving
+from mbformal.proofs.subject import Subject
 
 from mbformal import reference
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Proof
+from mbformal.prover.report import Proof, report
 
 PROOFS = [
-    Proof("eager-halving", "reference.EagerHalving", halving.theorems(reference.EagerHalving, is_eager=True))
+    Proof("eager-halving", "reference.EagerHalving", halving.theorems(Subject(reference.EagerHalving), True))
 ]
 
 if __name__ == "__main__":

@@ -1,143 +1,63 @@
-"""Halving makes at most floor(log2 |H_0|) mistakes: theorems on the source of `reference.Halving`.
+"""Halving errs at most log2 |H_0| times: theorems on `reference.Halving` and `PriorHalving`.
 
-Each theorem draws a learner in any state, plays one round on the real methods and returns its
-conclusion. With the start state, that covers any number of rounds by induction.
-
-`draw(case)` gives the learner. `several` says whether its labels are other than Booleans.
+With a prior, |H| is the survivors' total weight.
 """
 
+# mypy: allow-subclassing-any
 import sys
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+from mbformal.proofs import rounds
 from mbformal.proofs.recurrences import steps_until
+from mbformal.proofs.rounds import Run, agreeing, any_state, at_most, equal, play
+from mbformal.proofs.subject import Subject, WithPrior
 
 from mbformal import reference
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Derivation, Proof, Theorem, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import Derivation, Theorem, induction, theorem
 from mbformal.theory import bounds
-
-Draw = Callable[[Case], Any]
-
-
-def any_state(cls: type, several: bool = False) -> Draw:
-    def draw(case: Case) -> Any:
-        return case.learner(cls, several)
-
-    return draw
-
-
-def agreeing(hypotheses: Any, x: Any, y: Any) -> list[Any]:
-    return [h for h in hypotheses if h(x) == y]
-
-
-def play(case: Case, learner: Any, x: Any, y: Any) -> bool:
-    """One round, labelled by a target that is still alive. True if it is a mistake."""
-    case.assume(len(agreeing(learner.alive, x, y)) >= 1)
-    mistake = learner.predict_one(x) != y
-    learner.learn_one(x, y)
-    return mistake
 
 
 def half(size: Any) -> Any:
     return size * Fraction(1, 2)
 
 
-@theorem("it starts with every hypothesis and no mistake")
-def start(case: Case, cls: type, several: bool) -> bool:
-    hypotheses = case.hypotheses(several)
-    learner = case.fresh(cls, list(hypotheses))
-    return case.same(learner.alive, hypotheses) and case.same(learner.mistakes, 0)
-
-
-@theorem("predicting changes nothing")
-def predicting_is_pure(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    before = case.copy(learner)
-    learner.predict_one(case.token("x"))
-    return case.same(learner, before)
-
-
-@theorem("the prediction is a majority: no label has more votes")
-def majority(case: Case, draw: Draw) -> bool:
-    learner, x, y = draw(case), case.token("x"), case.label()
-    alive = learner.alive
-    return len(agreeing(alive, x, learner.predict_one(x))) >= len(agreeing(alive, x, y))
-
-
 @theorem("on a mistake, 2*|H'| <= |H|")
-def halves(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    size = len(learner.alive)
+def halves(case: Case, subject: Subject) -> bool:
+    learner = any_state(case, subject)
+    size = sum(learner.weights)
     case.assume(play(case, learner, case.token("x"), case.label()))
-    return len(learner.alive) <= half(size)
+    return sum(learner.weights) <= half(size)
 
 
 @theorem("a mistake keeps exactly the hypotheses that agree with the label")
-def keeps_agreeing(case: Case, draw: Draw) -> bool:
-    learner, x, y = draw(case), case.token("x"), case.label()
+def keeps_agreeing(case: Case, subject: Subject) -> bool:
+    learner, x, y = any_state(case, subject), case.token("x"), case.label()
     expected = agreeing(learner.alive, x, y)
     case.assume(play(case, learner, x, y))
     return case.same(learner.alive, expected)
 
 
-@theorem("a correct round changes nothing")
-def conservative(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    before = (list(learner.alive), learner.mistakes)
-    case.assume(not play(case, learner, case.token("x"), case.label()))
-    return case.same((learner.alive, learner.mistakes), before)
+class Halves(Run):
+    def invariant(self) -> list[Any]:
+        weights = self.learner.weights
+        kept = equal(self.of_target(weights), self.prior)
+        return self.counted() + kept + at_most(2**self.mistakes * sum(weights), self.total)
+
+    def goal(self) -> bool:
+        return 0 < 2**self.mistakes * self.prior <= self.total and self.within_limit()
 
 
-@theorem("every round keeps exactly the hypotheses that agree with the label")
-def eager(case: Case, draw: Draw) -> bool:
-    learner, x, y = draw(case), case.token("x"), case.label()
-    expected = agreeing(learner.alive, x, y)
-    play(case, learner, x, y)
-    return case.same(learner.alive, expected)
-
-
-@theorem("the counter goes up by one on a mistake, and only then")
-def counter(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    before = learner.mistakes
-    mistake = play(case, learner, case.token("x"), case.label())
-    return case.same(learner.mistakes, before + mistake)
-
-
-@theorem("the target survives, as does every hypothesis that agrees with the label")
-def target_survives(case: Case, draw: Draw) -> bool:
-    learner, x, y = draw(case), case.token("x"), case.label()
-    candidates = agreeing(learner.alive, x, y)
-    play(case, learner, x, y)
-    return case.same(agreeing(learner.alive, x, y), candidates)
-
-
-@theorem("every round preserves 2^mistakes * |H_t| <= |H_0|")
-def invariant(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    before = learner.mistakes
-    share = case.ratio("size of H_0 / 2^mistakes")
-    case.assume(len(learner.alive) <= share)
-    play(case, learner, case.token("x"), case.label())
-    if learner.mistakes == before + 1:
-        return len(learner.alive) <= half(share)
-    return learner.mistakes == before and len(learner.alive) <= share
-
-
-@theorem("every round preserves mistakes <= q = floor(log2 |H_0|), with |H_t| < 2^(q + 1 - mistakes)")
-def bound(case: Case, draw: Draw) -> bool:
-    learner = draw(case)
-    before, q = learner.mistakes, case.integer("q")
-    power = case.integer("2^(q + 1 - mistakes)")
-    # All that is used of powers: 2^1 = 2, and one less in the exponent is half as much.
-    case.assume(before <= q and len(learner.alive) < power and (before < q or power == 2))
-    play(case, learner, case.token("x"), case.label())
-    if learner.mistakes == before + 1:
-        return learner.mistakes <= q and len(learner.alive) < half(power)
-    return learner.mistakes == before and len(learner.alive) < power
+def theorems(subject: Subject, is_eager: bool | None = False, bound: str = "log2 |H_0|") -> list[Theorem]:
+    first = (rounds.start, rounds.predicting_is_pure, rounds.majority, halves, keeps_agreeing)
+    return [
+        *(claim.about(subject) for claim in first),
+        *rounds.correct_rounds(subject, rounds.eager, is_eager),
+        *(claim.about(subject) for claim in (rounds.counter, rounds.target_survives)),
+        induction(f"mistakes <= {bound}", Halves, subject),
+    ]
 
 
 def _closed_form() -> tuple[Any, Any]:
@@ -147,19 +67,16 @@ def _closed_form() -> tuple[Any, Any]:
     return sympy.floor(steps_until(size, half, 1)), bounds.halving(size)
 
 
-CLOSED_FORM = Derivation("so mistakes <= floor(log2 |H_0|), which is bounds.halving", _closed_form)
-
-
-VOTING = (predicting_is_pure, majority, halves)
-COUNTING = (counter, target_survives, invariant, bound)
-
-
-def theorems(cls: type, *, is_eager: bool = False, several: bool = False) -> tuple[Theorem, ...]:
-    claims = (*VOTING, *((eager,) if is_eager else (keeps_agreeing, conservative)), *COUNTING)
-    return start.about(cls, several), *(claim.about(any_state(cls, several)) for claim in claims)
-
-
-PROOFS = [Proof("halving", "reference.Halving", (*theorems(reference.Halving), CLOSED_FORM))]
+CLOSED_FORM = Derivation("for a symbol, bounds.halving is floor(log2 |H_0|)", _closed_form)
+BY_WEIGHT = "log2(|H_0| / the target's weight)"
+PROOFS = [
+    Proof("halving", "reference.Halving", (*theorems(Subject(reference.Halving)), CLOSED_FORM)),
+    Proof(
+        "prior-halving",
+        "reference.PriorHalving, where |H| is the total weight",
+        theorems(Subject(reference.PriorHalving, WithPrior), bound=BY_WEIGHT),
+    ),
+]
 
 if __name__ == "__main__":
     sys.exit(report(PROOFS))

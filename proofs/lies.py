@@ -1,71 +1,105 @@
-"""Halving with k wrong labels makes at most q = max{q : 2^q <= N * C(q, <=k)} mistakes. A model.
+"""`mb.Halving(lies=k)` keeps its bound q while at most k labels are wrong: theorems on its source.
 
-Let r = q - mistakes. A hypothesis that can afford s more errors has the weight C(r, s), and the
-volume C(r + 1, <=s). Write `lower` for C(r, <=s-1). The total volume starts below 2^(q + 1), a
-mistake halves it, and the target's volume is at least 1. Labels are Booleans, and a correct round
-changes nothing (an eager learner's can only lower the volume).
-
-`volume` and `volume_after` are linear, so they also hold of sums over hypotheses.
+Let r = q - mistakes. A hypothesis that can afford s more errors has the volume C(r + 1, <=s), times
+its weight. A mistake halves the total volume, and the target's is at least its weight.
 """
 
+# mypy: allow-subclassing-any
+import math
 import sys
 from typing import Any
 
+from mbformal.proofs import rounds, symbolic_halving
+from mbformal.proofs.contracts import CURRENT, Counted
+from mbformal.proofs.rounds import Run, at_most, equal
+from mbformal.proofs.subject import Subject
+from mbformal.proofs.symbolic_halving import OnContract
+
+from mbformal import Halving
+from mbformal.learners import lies as source
+from mbformal.limits import MAX_LIES
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Proof, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import induction
+from mbformal.theory import numbers
 
 
-def predict(weight_for_true: Any, weight_for_false: Any) -> bool:
-    return weight_for_true >= weight_for_false
+def volume_bound(size: Any, k: Any) -> Any:
+    """Any q at which the volume has fallen below the power of 2."""
+    case = CURRENT.case
+    q = case.integer("q", 0)
+    case.given([2 ** (q + 1) - size * case.volume(q + 1, k)], 1)
+    return q
 
 
-def volume(lower: Any, weight: Any) -> Any:
-    """C(r + 1, <=s)."""
-    return 2 * lower + weight
+class WithLies(OnContract):
+    def lies(self) -> Any:
+        lies = self.case.integer("lies", 1)
+        self.case.given([MAX_LIES - lies])
+        return lies
+
+    def skip(self) -> None:
+        part = self.any_part()
+        spare = self.case.numbers(part.hypotheses, "errors to spare", 0, whole=True)
+        layers: Any = Counted(self.start, self.lies(), part, spare)
+        alive = source.WithLies(layers, self.case.past("mistakes allowed"), part.tie)
+        self.restart((alive, self.case.past("mistakes")))
+
+    @property
+    def spare(self) -> Any:
+        return self.read("_state")[0].layers.marks
+
+    @property
+    def left(self) -> Any:
+        return self.read("_state")[0].allowed
+
+    def volume(self) -> Any:
+        r = self.left
+        return sum(w * self.case.volume(r + 1, s) for w, s in zip(self.weights, self.spare, strict=True))
 
 
-def volume_after(lower: Any, weight: Any, right: bool) -> Any:
-    """After a mistake of the learner: C(r, <=s) for one who was right, and else C(r, <=s-1)."""
-    return lower + weight if right else lower
+class Halves(Run):
+    def __init__(self, case: Case, subject: Subject) -> None:
+        super().__init__(case, subject)
+        self.first = self.learner.volume()
+
+    def allow(self) -> None:
+        case, r, volume = self.case, self.learner.left, self.case.volume
+        case.given([self.learner.lies() - self.errors])
+        # For the sums: Pascal's rule, and that a volume grows with the errors to spare.
+        pairs = list(zip(self.learner.weights, self.learner.spare, strict=True))
+        case.for_each([w * (volume(r + 1, s) - volume(r, s, True) - volume(r, s - 1)) for w, s in pairs])
+        case.for_each([w * (volume(r + 1, s) - volume(r + 1, s - 1)) for w, s in pairs])
+
+    def invariant(self) -> list[Any]:
+        view = self.learner
+        return (
+            self.counted()
+            + equal(self.of_target(view.weights), self.prior)
+            + at_most(self.errors, view.lies())
+            + at_most(view.lies() - self.errors, self.of_target(view.spare))
+            + equal(view.left, view.learner.mistake_bound - self.mistakes)
+            + at_most(2**self.mistakes * view.volume(), self.first)
+        )
+
+    def goal(self) -> bool:
+        return self.within_limit()
 
 
-@theorem("C(r + 1, <=s) = 2 * C(r, <=s-1) + C(r, s): from s to s + 1 by Pascal's rule, from 1 at s = 0")
-def pascal(case: Case) -> bool:
-    lower, weight, following = case.integer("C(r, <=s-1)"), case.integer("C(r, s)"), case.integer("C(r, s+1)")
-    return volume(0, 1) == 1 and volume(lower, weight) + (weight + following) == volume(
-        lower + weight, following
-    )
-
-
-def mistake(case: Case) -> tuple[Any, Any]:
-    """The total volume before and after any mistake."""
-    yes, no = case.integer("weight for True", 0), case.integer("weight for False", 0)
-    lower_yes, lower_no, y = (
-        case.integer("lower for True", 0),
-        case.integer("lower for False", 0),
-        case.label(),
-    )
-    case.assume(predict(yes, no) != y)
-    before = volume(lower_yes, yes) + volume(lower_no, no)
-    return before, volume_after(lower_yes, yes, y) + volume_after(lower_no, no, not y)
-
-
-@theorem("on a mistake, 2 * volume' <= volume")
-def halves(case: Case) -> bool:
-    before, after = mistake(case)
-    return 2 * after <= before
-
-
-@theorem("a mistake preserves mistakes <= q, with volume < 2^(q + 1 - mistakes)")
-def bound(case: Case) -> bool:
-    before, after = mistake(case)
-    left, power = case.integer("q - mistakes", 0), case.integer("2^(q + 1 - mistakes)")
-    case.assume(before < power and (left > 0 or power == 2) and after >= 1)
-    return left >= 1 and 2 * after < power
-
-
-PROOFS = [Proof("lies", "Halving with wrong labels", (pascal, halves, bound), model=True)]
+SUBJECT = Subject(Halving, WithLies, traits="more spent", noisy=True)
+CLAIMS = symbolic_halving.assuming(
+    [
+        symbolic_halving.default_tie.about(SUBJECT),
+        rounds.predicting_is_pure.about(SUBJECT),
+        induction("mistakes <= mistake_bound and bound_for(target)", Halves, SUBJECT),
+    ],
+    (source, "Layers", Counted),
+    (source, "binomial", math.comb),
+    (numbers, "volume_bound", volume_bound),
+)
+PROOFS = [
+    Proof("lies", "mb.Halving(lies=k), while the target errs at most k times, under contracts.py", CLAIMS)
+]
 
 if __name__ == "__main__":
     sys.exit(report(PROOFS))

@@ -1,69 +1,126 @@
-"""The Perceptron makes at most (R / margin)^2 mistakes, in any dimension. A model.
+"""`mb.Perceptron` makes at most (R / margin)^2 mistakes, in any dimension: theorems on its source.
 
-Let the unit vector u separate the labels by the margin, and let t = R^2 / margin. The potential
-|w - t*u|^2 starts at t^2, is never negative, and falls by R^2 on each mistake. `change` is linear
-in its three products, so what holds of each coordinate holds of the inner products.
+Let the vector u, of length at most 1, separate the labels by the margin. A mistake adds at least the
+margin to u.w, and at most R^2 to w.w. A bias is one more coordinate, which is 1 in every instance.
 """
 
 import sys
 from typing import Any
 
-from mbformal.proofs.recurrences import steps_until, unrounded
+from mbformal.proofs import contracts
+from mbformal.proofs.recurrences import unrounded
+from mbformal.proofs.rounds import at_most, equal, is_mistake
+from mbformal.proofs.subject import Subject
 
+from mbformal import Perceptron
+from mbformal.learners import perceptron as source
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Derivation, Proof, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import Derivation, induction
 from mbformal.theory import bounds
 
 
-def predict(wx: Any) -> bool:
-    return wx >= 0
+class Vector:
+    """A dictionary of numbers, in which an absent key is 0. `listed` tells which keys `items` gives."""
+
+    STANDS_FOR = (dict,)
+
+    def __init__(self, numbers: Any, listed: Any = None) -> None:
+        self.numbers, self.listed = numbers, listed
+
+    def items(self) -> Any:
+        return [(key, value) for key, value in enumerate(self.numbers) if self.listed[key]]
+
+    def get(self, key: Any, default: int) -> Any:
+        assert default == 0
+        return self.numbers[key]
+
+    def update(self, pairs: Any) -> None:
+        for key, value in pairs:
+            self.numbers[key] = value
 
 
-def update(w: Any, x: Any, y: bool) -> Any:
-    """One coordinate of the weights after a mistake."""
-    return w + x if y else w - x
+def length(name: str, value: Any, outward: int) -> Any:
+    assert value > 0
+    return value
 
 
-def change(xx: Any, wx: Any, ux: Any, t: Any, y: bool) -> Any:
-    return xx + 2 * (1 if y else -1) * (wx - t * ux)
+def dot(xs: Any, ys: Any) -> Any:
+    return sum(a * b for a, b in zip(xs, ys, strict=True))
 
 
-def fallen(potential: Any, radius: Any) -> Any:
-    return potential - radius * radius
+class Separated:
+    def __init__(self, case: Case, subject: Subject) -> None:
+        self.case, self.subject, self.keys = case, subject, case.hypotheses("")
+        self.bias, self.radius, self.margin = case.flag("bias"), case.ratio("radius"), case.ratio("margin")
+        self.u, self.u_bias = case.numbers(self.keys, "u", -1), case.ratio("u for the bias") * self.bias
+        case.given([self.radius, self.margin], 1)
+        self.learner, self.mistakes = subject.cls(bias=self.bias, radius=self.radius, margin=self.margin), 0
+        assert len(self.read("_weights")) == 0
+        case.age(self.learner)
+        case.write(self.learner, "_weights", Vector([0 for _ in self.keys]))
 
+    def read(self, name: str) -> Any:
+        return self.case.read(self.learner, name)
 
-@theorem("in each coordinate, a mistake changes (w - t*u)^2 by x*x +- 2 * (w*x - t * u*x)")
-def coordinate(case: Case) -> bool:
-    w, x, u, t, y = case.ratio("w"), case.ratio("x"), case.ratio("u"), case.ratio("t"), case.label()
-    before, after = w - t * u, update(w, x, y) - t * u
-    return after * after == before * before + change(x * x, w * x, u * x, t, y)
+    def skip(self) -> None:
+        case, self.mistakes = self.case, self.case.past("mistakes")
+        case.write(self.learner, "_weights", Vector(case.numbers(self.keys, "w", -1)))
+        case.write(self.learner, "_offset", case.past("offset", -1))
+        case.write(self.learner, "_mistakes", self.mistakes)
 
+    def play(self) -> None:
+        case, y = self.case, self.case.label()
+        listed = [key(case.token("x")) for key in self.keys]
+        x = [value if on else 0 for value, on in zip(case.numbers(self.keys, "x", -1), listed, strict=True)]
+        side = (dot(self.u, x) + self.u_bias) * (1 if y else -1)
+        case.given([self.radius**2 - dot(x, x), side - self.margin])
+        self.mistakes += is_mistake(self.learner, Vector(x, listed), y)
 
-@theorem("on a mistake, |w - t*u|^2 falls by at least R^2")
-def falls(case: Case) -> bool:
-    xx, wx, ux, y = case.ratio("x.x"), case.ratio("w.x"), case.ratio("u.x"), case.label()
-    radius, margin, t, potential = (
-        case.ratio("R"),
-        case.ratio("margin"),
-        case.ratio("t"),
-        case.ratio("potential"),
-    )
-    case.assume(margin > 0 and t > 0 and t * margin == radius * radius and 0 < xx <= radius * radius)
-    case.assume((ux if y else -ux) >= margin and predict(wx) != y)
-    return potential + change(xx, wx, ux, t, y) <= fallen(potential, radius)
+    def invariant(self) -> list[Any]:
+        w, offset = self.read("_weights").numbers, self.read("_offset")
+        return (
+            equal(self.learner.mistakes, self.mistakes)
+            + equal(offset, offset * self.bias)
+            + at_most(self.mistakes * self.margin, dot(self.u, w) + self.u_bias * offset)
+            + at_most(dot(w, w) + offset**2, self.mistakes * (self.radius**2 + self.bias))
+        )
+
+    def goal(self) -> bool:
+        case, w, t = self.case, self.read("_weights").numbers, self.mistakes * self.margin
+        case.given([1 - dot(self.u, self.u) - self.u_bias**2])
+        case.for_each([(a - t * b) ** 2 for a, b in zip(w, self.u, strict=True)])
+        # The steps of the Cauchy-Schwarz argument, one by one for the solver.
+        offset, most = self.read("_offset"), self.radius**2 + self.bias
+        square, product = dot(w, w) + offset**2, dot(self.u, w) + self.u_bias * offset
+        return (
+            square - 2 * t * product + t * t * (dot(self.u, self.u) + self.u_bias**2) >= 0
+            and t * t <= square
+            and self.mistakes * self.margin**2 <= most
+            and self.mistakes <= self.learner.mistake_bound
+        )
 
 
 def _closed_form() -> tuple[Any, Any]:
     import sympy
 
     radius, margin = sympy.symbols("radius margin", positive=True)
-    derived = steps_until((radius**2 / margin) ** 2, lambda potential: fallen(potential, radius), 0)
-    return derived, unrounded(bounds.perceptron(radius, margin))
+    return (radius / margin) ** 2, unrounded(bounds.perceptron(radius, margin))
 
 
-CLOSED_FORM = Derivation("so mistakes <= (R / margin)^2, which is bounds.perceptron", _closed_form)
-PROOFS = [Proof("perceptron", "Perceptron", (coordinate, falls, CLOSED_FORM), model=True)]
+CLOSED_FORM = Derivation("for symbols, bounds.perceptron is (R / margin)^2", _closed_form)
+CLAIMS = contracts.assuming(
+    source,
+    [
+        induction(
+            "mistakes <= mistake_bound, while `radius` and `margin` hold", Separated, Subject(Perceptron)
+        )
+    ],
+    (source, "boolean", contracts.checked),
+    (source, "length", length),
+    (source, "read_vector", contracts.itself),
+)
+PROOFS = [Proof("perceptron", "mb.Perceptron, given how it reads an instance", [*CLAIMS, CLOSED_FORM])]
 
 if __name__ == "__main__":
     sys.exit(report(PROOFS))

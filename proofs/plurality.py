@@ -6,18 +6,22 @@ The true label has no more votes than the predicted one, so on a mistake it has 
 import sys
 
 from mbformal.proofs import halving
+from mbformal.proofs.subject import Subject
 
 from mbformal import reference
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Proof
+from mbformal.prover.report import Proof, report
 
 PROOFS = [
     Proof(
         "plurality",
         "reference.Plurality, on any number of ordered labels",
-        halving.theorems(reference.Plurality, several=True),
+        halving.theorems(Subject(reference.Plurality, traits="several more")),
     ),
-    Proof("plurality-boolean", "reference.Plurality, on Booleans", halving.theorems(reference.Plurality)),
+    Proof(
+        "plurality-boolean",
+        "reference.Plurality, on Booleans",
+        halving.theorems(Subject(reference.Plurality))[-1:],
+    ),
 ]
 
 if __name__ == "__main__":

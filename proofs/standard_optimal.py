@@ -9,8 +9,8 @@ import sys
 from typing import Any
 
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Proof, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import theorem
 
 
 def predict(dimension_if_true: Any, dimension_if_false: Any) -> bool:

@@ -1,90 +1,113 @@
 """Weighted Majority's bound: theorems on the source of `reference.WeightedMajority`.
 
-They hold for every 0 < beta < 1 and all positive weights, and assume no target. After m mistakes
-the total weight is at most N * ((1 + beta) / 2)^m, and one who erred e times weighs at least beta^e.
+They hold for every 0 < beta < 1 and any labels. After m mistakes the total weight has shrunk by
+((1 + beta) / 2)^m, and the weight of a hypothesis that erred e times by no more than beta^e.
 """
 
+# mypy: allow-subclassing-any
 import sys
 from fractions import Fraction
 from typing import Any
 
+from mbformal.proofs import rounds
 from mbformal.proofs.recurrences import steps_until, unrounded
+from mbformal.proofs.rounds import Run, any_state, at_most, is_mistake
+from mbformal.proofs.subject import Subject, WithPrior
 
 from mbformal import reference
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Derivation, Proof, Theorem, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import Derivation, Theorem, induction, theorem
 from mbformal.theory import bounds
 
 
-def any_beta(case: Case) -> Any:
-    beta = case.ratio("beta")
-    case.assume(0 < beta < 1)
+def any_beta(case: Case, subject: Subject) -> Any:
+    beta = case.ratio("beta") if subject.beta is None else subject.beta
+    case.given([beta, 1 - beta], 1)
     return beta
 
 
-def any_learner(case: Case, cls: type, beta: Any) -> Any:
-    learner = case.learner(cls, False, beta)
-    learner.weights = case.weights()
-    return learner
+class Weighted(WithPrior):
+    """The hypotheses stay, and their weights change."""
 
+    def made(self, hypotheses: Any) -> Any:
+        case, subject = self.case, self.subject
+        if subject.beta is None:
+            return case.fresh(subject.cls, subject.options, hypotheses, any_beta(case, subject))
+        return case.fresh(subject.cls, subject.options, hypotheses)
 
-def is_mistake(learner: Any, x: Any, y: Any) -> bool:
-    guess = learner.predict_one(x)
-    learner.learn_one(x, y)
-    return guess != y
-
-
-def support(learner: Any, x: Any, label: Any) -> Any:
-    return sum(w for h, w in zip(learner.alive, learner.weights, strict=True) if h(x) == label)
+    def skip(self) -> None:
+        self.case.age(self.learner, self.subject.words("alive", "weights", "mistakes"))
+        self.write("weights", self.case.numbers(self.alive, "weight", 1))
+        self.write("mistakes", self.case.past("mistakes"))
 
 
 def shrunk(total: Any, beta: Any) -> Any:
     return total * (1 + beta) * Fraction(1, 2)
 
 
-@theorem("it starts with every hypothesis at weight 1, and no mistake")
-def start(case: Case, cls: type) -> bool:
-    hypotheses = case.hypotheses()
-    learner = case.fresh(cls, list(hypotheses), any_beta(case))
-    return case.same(
-        (learner.alive, learner.weights, learner.mistakes), (hypotheses, [1 for _ in hypotheses], 0)
-    )
+def punished(learner: Any, x: Any, y: Any, beta: Any) -> Any:
+    return [w * (1 if h(x) == y else beta) for h, w in zip(learner.alive, learner.weights, strict=True)]
 
 
-@theorem("predicting changes nothing, and gives a label with at least half the weight")
-def heavier(case: Case, cls: type) -> bool:
-    learner, x = any_learner(case, cls, any_beta(case)), case.token("x")
-    before = case.copy(learner)
-    guess = learner.predict_one(x)
-    return case.same(learner, before) and 2 * support(learner, x, guess) >= sum(learner.weights)
+@theorem("all weights start equal and positive")
+def uniform(case: Case, subject: Subject) -> bool:
+    weights = rounds.started(case, subject).weights
+    return weights[0] > 0 and case.same(weights, [weights[0] for _ in case.hypotheses()])
 
 
-@theorem("a mistake counts once, and multiplies exactly the wrong weights by beta")
-def punishes(case: Case, cls: type) -> bool:
-    beta = any_beta(case)
-    learner, x, y = any_learner(case, cls, beta), case.token("x"), case.label()
-    weights = [w * (1 if h(x) == y else beta) for h, w in zip(learner.alive, learner.weights, strict=True)]
-    expected = (list(learner.alive), weights, learner.mistakes + 1)
+@theorem("a mistake multiplies exactly the wrong weights by beta")
+def punishes(case: Case, subject: Subject) -> bool:
+    learner, x, y = any_state(case, subject), case.token("x"), case.label()
+    expected = list(learner.alive), punished(learner, x, y, any_beta(case, subject))
     case.assume(is_mistake(learner, x, y))
-    return case.same((learner.alive, learner.weights, learner.mistakes), expected)
+    return case.same((learner.alive, learner.weights), expected)
 
 
-@theorem("a correct round changes nothing")
-def conservative(case: Case, cls: type) -> bool:
-    learner = any_learner(case, cls, any_beta(case))
-    before = case.copy(learner)
-    case.assume(not is_mistake(learner, case.token("x"), case.label()))
-    return case.same(learner, before)
+@theorem("every round multiplies exactly the wrong weights by beta")
+def eager(case: Case, subject: Subject) -> bool:
+    learner, x, y = any_state(case, subject), case.token("x"), case.label()
+    expected = list(learner.alive), punished(learner, x, y, any_beta(case, subject))
+    is_mistake(learner, x, y)
+    return case.same((learner.alive, learner.weights), expected)
 
 
 @theorem("on a mistake, the total weight W' <= W * (1 + beta) / 2")
-def shrinks(case: Case, cls: type) -> bool:
-    beta = any_beta(case)
-    learner = any_learner(case, cls, beta)
+def shrinks(case: Case, subject: Subject) -> bool:
+    learner = any_state(case, subject)
     total = sum(learner.weights)
     case.assume(is_mistake(learner, case.token("x"), case.label()))
-    return sum(learner.weights) <= shrunk(total, beta)
+    return sum(learner.weights) <= shrunk(total, any_beta(case, subject))
+
+
+class Shrinks(Run):
+    """The target is any hypothesis."""
+
+    def powers(self) -> Any:
+        beta = any_beta(self.case, self.learner.subject)
+        return shrunk(1, beta) ** self.mistakes, beta**self.errors
+
+    def invariant(self) -> list[Any]:
+        (of_all, of_target), weights = self.powers(), self.learner.weights
+        kept = at_most(self.prior * of_target, self.of_target(weights))
+        return self.counted() + kept + at_most(sum(weights), self.total * of_all)
+
+    def goal(self) -> bool:
+        of_all, of_target = self.powers()
+        return 0 < self.prior * of_target <= self.total * of_all
+
+
+BOUND = "(ln N + errors * ln(1/beta)) / ln(2/(1 + beta)), for the errors of any one of N hypotheses"
+
+
+def theorems(subject: Subject, is_eager: bool = False) -> list[Theorem]:
+    first = (rounds.start, uniform, rounds.predicting_is_pure, rounds.majority, punishes)
+    return [
+        *(claim.about(subject) for claim in first),
+        *rounds.correct_rounds(subject, eager, is_eager),
+        *(claim.about(subject) for claim in (rounds.counter, shrinks)),
+        induction(f"mistakes <= {BOUND}", Shrinks, subject),
+    ]
 
 
 def _closed_form() -> tuple[Any, Any]:
@@ -96,21 +119,9 @@ def _closed_form() -> tuple[Any, Any]:
     return derived, unrounded(bounds.weighted_majority(size, errors, beta))
 
 
-def theorems(cls: type) -> tuple[Theorem, ...]:
-    return tuple(claim.about(cls) for claim in (start, heavier, punishes, conservative, shrinks))
-
-
-CLOSED_FORM = Derivation(
-    "so mistakes <= (ln N + errors * ln(1/beta)) / ln(2/(1 + beta)), which is bounds.weighted_majority",
-    _closed_form,
-)
-PROOFS = [
-    Proof(
-        "weighted-majority",
-        "reference.WeightedMajority",
-        (*theorems(reference.WeightedMajority), CLOSED_FORM),
-    )
-]
+CLOSED_FORM = Derivation("for symbols, bounds.weighted_majority is that bound", _closed_form)
+REFERENCE = Subject(reference.WeightedMajority, Weighted, traits="ordered", noisy=True)
+PROOFS = [Proof("weighted-majority", "reference.WeightedMajority", (*theorems(REFERENCE), CLOSED_FORM))]
 
 if __name__ == "__main__":
     sys.exit(report(PROOFS))

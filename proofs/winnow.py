@@ -12,8 +12,8 @@ from typing import Any
 from mbformal.proofs.recurrences import steps_until, unrounded
 
 from mbformal.prover.cases import Case
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Derivation, Proof, theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import Derivation, theorem
 from mbformal.theory import bounds
 
 

@@ -1,4 +1,4 @@
-"""`mbformal prove`: check the shipped theorems, or Halving's theorems on a user's class."""
+"""`mbformal prove`: check the shipped theorems, or those of a learner on a user's class."""
 
 import argparse
 import builtins
@@ -11,10 +11,10 @@ from pathlib import Path
 from types import ModuleType
 
 from mbformal.errors import InvalidInput, short_repr
-from mbformal.proofs import halving, shipped
+from mbformal.proofs import own, shipped
 from mbformal.prover.report import report
 from mbformal.prover.source import Refused
-from mbformal.prover.theorem import TIMEOUT, Proof
+from mbformal.prover.theorem import TIMEOUT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,10 +22,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "target",
         nargs="?",
         metavar="FILE.py:CLASS",
-        help="your own Halving, written like mbformal.reference.Halving. This imports the file, and so runs "
+        help="your own learner, written like those of mbformal.reference. This imports the file, and so runs "
         "its code: name only a file that you trust. Default: the shipped theorems",
     )
-    parser.add_argument("--eager", action="store_true", help="your class filters in every round")
+    parser.add_argument(
+        "--as", dest="kind", choices=own.SCRIPTS, help="what your class is (default: halving)"
+    )
+    parser.add_argument("--eager", action="store_true", help="your class filters or reweighs in every round")
+    parser.add_argument(
+        "--name",
+        action="append",
+        default=[],
+        metavar="OURS=THEIRS",
+        help=f"your class's word for one of {', '.join(own.WORDS)}; may be repeated",
+    )
     parser.add_argument(
         "--smtlib", type=Path, metavar="FOLDER", help="also write each obligation there as SMT-LIB"
     )
@@ -42,8 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 < args.timeout < math.inf:
         raise InvalidInput(f"--timeout {args.timeout:g} must be a positive number of seconds")
-    if args.eager and args.target is None:
-        raise InvalidInput("--eager describes your own class: give FILE.py:CLASS too")
+    for option, given in ("--eager", args.eager), ("--as", args.kind), ("--name", args.name):
+        if given and args.target is None:
+            raise InvalidInput(f"{option} describes your own class: give FILE.py:CLASS too")
+    names, kind = _names(args.name), args.kind or "halving"
     if args.smtlib:
         args.smtlib.mkdir(parents=True, exist_ok=True)
     folder = args.smtlib and args.smtlib.resolve()
@@ -56,17 +68,41 @@ def run(args: argparse.Namespace) -> int:
         cls = vars(module).get(name)
         if not isinstance(cls, type):
             raise InvalidInput(f"{file} has no class {name}")
-        title = f"{args.target}, for pure hypotheses with Boolean labels"
-        proof = Proof("halving", title, halving.theorems(cls, is_eager=args.eager))
+        proof = own.proof(args.target, cls, kind, names, args.eager)
         status = report([proof], timeout=args.timeout, smtlib=folder)
-        if status == 1 and not args.eager and _filters_always(cls, args.timeout):
-            print(f"mbformal: {name} filters in every round; if that is meant, pass --eager", file=sys.stderr)
+        if status and not args.eager:
+            others = [
+                (kind, True),
+                *((other, False) for other in own.SCRIPTS if not args.kind and other != kind),
+            ]
+            if fitting := next((way for way in others if _proves(cls, names, *way, args.timeout)), None):
+                option = "--eager" if fitting[1] else f"--as {fitting[0]}"
+                print(
+                    f"mbformal: {name} has other theorems; if those are meant, pass {option}", file=sys.stderr
+                )
         return status
 
 
-def _filters_always(cls: type, timeout: float) -> bool:
+def _names(pairs: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for pair in pairs:
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if ours not in own.WORDS or not theirs.isidentifier() or theirs.startswith("__"):
+            raise InvalidInput(
+                f"--name {short_repr(pair)} must be OURS=THEIRS, where OURS is one of {', '.join(own.WORDS)}"
+            )
+        if names.setdefault(ours, theirs) != theirs:
+            raise InvalidInput(f"--name gives {ours} two names: {names[ours]} and {theirs}")
+    if len(set(names.values())) < len(names):
+        raise InvalidInput("--name gives two of our words the same name")
+    return names
+
+
+def _proves(cls: type, names: dict[str, str], kind: str, eager: bool, timeout: float) -> bool:
     try:
-        return halving.eager.about(halving.any_state(cls)).check(timeout).status == "proved"
+        return all(
+            claim.check(timeout).status == "proved" for claim in own.proof("", cls, kind, names, eager).claims
+        )
     except Refused:
         return False
 
@@ -107,4 +143,4 @@ def _execute(text: bytes, module: ModuleType, file: str) -> None:
     if changed:
         rows = enumerate(text.splitlines(), 1)
         line = next((n for n, row in rows if b"builtins" in row and changed[0].encode() in row), 1)
-        raise InvalidInput(f"{file}:{line}: the checker does not model a shadowed builtin ({changed[0]})")
+        raise Refused(file, line, f"a shadowed builtin ({changed[0]})", "leave the module builtins alone")

@@ -1,6 +1,8 @@
 """CON: predict with any hypothesis still alive."""
 
+from collections.abc import Sequence
 from functools import partial
+from operator import concat
 from random import Random
 from typing import Any, NamedTuple
 
@@ -24,7 +26,7 @@ class State(NamedTuple):
     mistakes: int
     rounds: int
     hypothesis: Hypothesis  # the one that it predicts with, drawn from `alive` by the seed and `rounds`
-    dropped: tuple[tuple[Example, Row], ...]  # unless eager: each mistake, and the hypothesis that made it
+    dropped: Sequence[tuple[Example, Row]]  # unless eager: each mistake, and the hypothesis that made it
 
 
 class Con:
@@ -42,7 +44,7 @@ class Con:
 
     def __init__(self, space: Space, *, seed: Any = None, eager: bool = False) -> None:
         self._start = start = hypotheses_of(space)
-        self._bound: int = bounds.con(space.count())
+        self._bound: int = bounds.con(start.spec.run(start.count))
         self._eager = flag("eager", eager)
         self._seed = generator(seed).getrandbits(64)
         self._state = State(start, 0, 0, start.spec.run(self._drawn, start, 0), ())
@@ -56,19 +58,20 @@ class Con:
         self._state = self._start.spec.run(self._step, self._start.codec.example(x, y))
 
     def _step(self, example: Example) -> State:
-        alive, mistakes, rounds, hypothesis, dropped = self._state
-        wrong = label_of(hypothesis, example.instance) != example.label
+        state = self._state
+        alive, dropped, rounds = state.alive, state.dropped, state.rounds + 1
+        wrong = label_of(state.hypothesis, example.instance) != example.label
         if self._eager:
             alive = alive.given(example)
         elif wrong:
-            row = parts_of(hypothesis)[1]
-            alive, dropped = _without(alive, row), (*dropped, (example, row))
+            row = parts_of(state.hypothesis)[1]
+            alive, dropped = _without(alive, row), concat(dropped, ((example, row),))
         if not alive.count():
             raise unrealizable(self._start, self._heard(alive, dropped))
-        return State(alive, mistakes + wrong, rounds + 1, self._drawn(alive, rounds + 1), dropped)
+        return State(alive, state.mistakes + wrong, rounds, self._drawn(alive, rounds), dropped)
 
     def _drawn(self, alive: Core, rounds: int) -> Hypothesis:
-        return Hypothesis(alive, alive.sample(Random(rounds << 64 | self._seed), uniform=True))
+        return Hypothesis(alive, alive.sample(Random((rounds << 64) + self._seed), uniform=True))
 
     @property
     def space(self) -> Space:
@@ -86,7 +89,7 @@ class Con:
         return self._bound
 
     def _heard(
-        self, alive: Core, dropped: tuple[tuple[Example, Row], ...], implied: bool = False
+        self, alive: Core, dropped: Sequence[tuple[Example, Row]], implied: bool = False
     ) -> list[Example]:
         return alive.examples_since(self._start, implied) + [example for example, _ in dropped]
 

@@ -1,6 +1,7 @@
 """Halving: follow the majority of the hypotheses still alive."""
 
 import math
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from mbformal.space.core import Core
 from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.space import Space, hypotheses_of, space_of
 from mbformal.theory import bounds
+from mbformal.theory.numbers import volume
 
 
 class Halving:
@@ -84,13 +86,8 @@ class Halving:
 
     def bound_for(self, h: Hypothesis) -> int:
         """The most mistakes of the whole run if the target is `h`. The heavier it is, the fewer."""
-        start = space_of(self._start)
-        if h not in start:
-            raise InvalidInput(
-                f"h={short_repr(h)} must be a hypothesis of the space that the learner began with"
-            )
-        volume = sum(math.comb(self._bound + 1, errors) for errors in range(self._lies + 1))
-        return min(self._bound, bounds.halving(math.floor(start.weight() * volume / h.weight)))
+        size = _size_for(space_of(self._start), h)
+        return min(self._bound, bounds.halving(math.floor(size * volume(self._bound + 1, self._lies))))
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
         """Each label's share of the vote that `predict_one` goes by."""
@@ -118,3 +115,10 @@ class Halving:
         if isinstance(alive, WithLies):
             alive = WithLies(told(alive.layers, examples), self._bound - mistakes, self._tie)
         self._state = alive if self._lies else told(self._start, examples), mistakes
+
+
+def _size_for(start: Space, h: Hypothesis) -> Fraction:
+    """The weight of a space, in units of the weight of one of its hypotheses."""
+    if h not in start:
+        raise InvalidInput(f"h={short_repr(h)} must be a hypothesis of the space that the learner began with")
+    return start.weight() / h.weight

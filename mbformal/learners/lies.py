@@ -5,8 +5,6 @@ C(r + 1, 0) + ... + C(r + 1, s). Predicting the label that would leave the most 
 total at each mistake. By Pascal's rule, that is a vote in which the hypothesis weighs C(r, s).
 """
 
-from dataclasses import dataclass
-from math import comb
 from typing import Any
 
 from mbformal.circuit.sorts import Instance
@@ -15,15 +13,15 @@ from mbformal.errors import LimitExceeded, short_repr, whole_number
 from mbformal.limits import MAX_LIES
 from mbformal.space.core import Core
 from mbformal.space.layers import Layers
+from mbformal.theory.binomial import binomial
 
 
-@dataclass(frozen=True)
 class WithLies:
-    """Survivors that vote by volume. To `Halving` they answer as a space's core does."""
+    """Survivors that vote by volume. To `Halving` they answer as a space's core does. They never change."""
 
-    layers: Layers
-    allowed: int  # the mistake bound, less the mistakes made
-    tie: int | None
+    def __init__(self, layers: Layers, allowed: int, tie: int | None) -> None:
+        self.layers, self.tie = layers, tie
+        self.allowed = allowed  # the mistake bound, less the mistakes made
 
     @staticmethod
     def checked(lies: Any) -> int:
@@ -39,13 +37,13 @@ class WithLies:
 
     def weight(self, errors: int, made: int = 0) -> int:
         """What a hypothesis with so many errors weighs, after `made` more mistakes."""
-        return comb(max(self.allowed - made, 0), (self.layers.most or 0) - errors)
+        return binomial(max(self.allowed - made, 0), (self.layers.most or 0) - errors)
 
     def votes(self, instance: Instance) -> dict[int, int]:
         return self.layers.votes(instance, self.weight)
 
     def majority(self, instance: Instance, tie: int | None) -> int:
-        return self.layers.start.heaviest(self.votes(instance), tie)
+        return self.layers.majority(instance, self.weight, tie)
 
     def given(self, example: Example) -> "WithLies":
         wrong = self.majority(example.instance, self.tie) != example.label

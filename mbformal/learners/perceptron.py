@@ -61,16 +61,15 @@ class Perceptron:
 
     def _update(self, vector: Vector, label: bool) -> None:
         sign, weights = 1 if label else -1, self._weights
-        # No call follows the first change, and so no Ctrl-C can fall between them.
-        weights |= {key: weights.get(key, 0) + sign * value for key, value in vector.items()}
+        moved = [(key, weights.get(key, 0) + sign * value) for key, value in vector.items()]
+        # The only call is the last change, and so no Ctrl-C can fall between them.
         self._offset += sign * self._bias
         self._mistakes += 1
+        weights.update(moved)
 
     def _predict(self, vector: Vector) -> bool:
         weights = self._weights
-        return (
-            self._offset + sum(weights[key] * value for key, value in vector.items() if key in weights) >= 0
-        )
+        return self._offset + sum(weights.get(key, 0) * value for key, value in vector.items()) >= 0
 
     def __repr__(self) -> str:
         return described(self)

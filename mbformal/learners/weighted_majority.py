@@ -14,7 +14,7 @@ from mbformal.space.conflict import told
 from mbformal.space.layers import Layers
 from mbformal.space.space import Space, hypotheses_of, space_of
 from mbformal.theory import bounds
-from mbformal.theory.numbers import between_0_and_1
+from mbformal.theory.numbers import between_0_and_1, scaled_power
 
 
 class WeightedMajority:
@@ -67,7 +67,7 @@ class WeightedMajority:
     def predict_one(self, x: Any) -> Any:
         """The prediction for `x`. It changes nothing."""
         start = self._start
-        return start.label.decode(start.heaviest(start.spec.run(self._votes, start.codec.instance(x))))
+        return start.label.decode(start.spec.run(self._majority, start.codec.instance(x)))
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
         """Each label's share of the weight."""
@@ -80,17 +80,17 @@ class WeightedMajority:
 
     def _step(self, example: Example) -> tuple[Layers, int]:
         layers, mistakes = self._state
-        wrong = self._start.heaviest(self._votes(example.instance)) != example.label
+        wrong = self._majority(example.instance) != example.label
         return layers.given(example) if wrong or self._eager else layers, mistakes + wrong
 
-    def _votes(self, instance: Instance) -> dict[int, int]:
-        layers = self._state[0]
-        most = len(layers.examples)
-        return layers.votes(instance, lambda errors: self._weight(errors, most))
+    def _majority(self, instance: Instance) -> int:
+        return self._state[0].majority(instance, self._weight)
 
-    def _weight(self, errors: int, most: int) -> int:
-        """beta to the power `errors`, scaled so that it is whole for up to `most` of them."""
-        return self._beta.numerator**errors * self._beta.denominator ** (most - errors)
+    def _votes(self, instance: Instance) -> dict[int, int]:
+        return self._state[0].votes(instance, self._weight)
+
+    def _weight(self, errors: int) -> int:
+        return scaled_power(self._beta, errors, len(self._state[0].examples))
 
     def __repr__(self) -> str:
         return described(self)
@@ -102,7 +102,7 @@ class WeightedMajority:
             {"mistakes": mistakes, "examples": layers.heard(implied=True)},
             conservative=not self._eager,
             counts=Counts(lies=None),
-            adversary=partial(players.weighted, layers, self._weight, self._eager),
+            adversary=partial(players.weighted, layers, partial(scaled_power, self._beta), self._eager),
         )
 
     def _restore(self, mistakes: int, examples: list[Example]) -> None:

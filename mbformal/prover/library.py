@@ -1,187 +1,286 @@
-"""The builtins that the checker models. Each takes the interpreter, then Python's arguments."""
+"""The builtins and methods that the checker models. Each takes the machine, then Python's arguments."""
 
-import ast
+import ast  # noqa: I001
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, Protocol
+from functools import cache
+from typing import Any
 
-from mbformal.prover import operators
-from mbformal.prover.operators import binary, compare, equal, truth
+import z3
+
+from mbformal.prover import numbers
+from mbformal.prover.effects import Change, Machine
+from mbformal.prover.operators import FLOATS, binary, compare, equal, key, length, members, positions, truth
 from mbformal.prover.paths import Path, Unmet
 from mbformal.prover.values import (
-    NUMBER,
-    Fault,
-    Label,
-    Listed,
-    Once,
-    Unmodelled,
-    Weight,
-    describe,
+    NUMBER, SKIP, Fault, Kind, Label, Listed, Once, Opaque, Position, Table, Unmodelled, describe,
     is_integer,
-)
+)  # fmt: skip
 
-SKIP = object()
-
-
-class Host(Protocol):
-    path: Path
-    inside: int
-    spare_labels: int
-
-    def call(self, function: Any, /, *args: Any) -> Any: ...
-    def each(self, listed: Listed, function: Callable[[Any], Any]) -> Listed: ...
+TEXT = Opaque("formatted text")
+_kind_of = cache(lambda key: Kind(single=True, placed=True))
 
 
 def elements(value: Any) -> Listed:
+    if isinstance(value, Table):
+        return Listed(tuple((_kind_of(k), k) for k in value.read()), list, value.order)
     if isinstance(value, Once) and value.counted:
         return value.listed
     if isinstance(value, Listed):
         return value
-    raise Unmodelled(f"iterating over {'a set' if isinstance(value, Once) else describe(value)}")
+    raise Unmodelled(f"iterating over {describe(value)}", "iterate over a list")
 
 
-def _len(host: Host, xs: Any, /) -> Any:
-    if not isinstance(xs, Listed):
-        raise Unmodelled(f"the length of {describe(xs)}")
-    return operators.length(xs)
+def sources(*values: Any) -> tuple[Any, ...] | None:
+    parts: list[Any] = [value.sources if isinstance(value, Once) else (value,) for value in values]
+    return None if None in parts else sum(parts, ())
 
 
-def _sum(host: Host, xs: Any, /, start: Any = 0) -> Any:
-    if isinstance(start, bool):  # it stays a bool just if the list is empty
-        raise Unmodelled("a sum that starts from a Boolean")
-    parts = [binary(ast.Add, start, 0)]
-    for kind, value in elements(xs).entries:
-        if isinstance(value, Weight):
-            # Inside a comprehension, the weight could be that of one member, repeated.
-            if host.inside or value.kind is not kind:
-                raise Unmodelled("this sum of weights")
-            parts.append(binary(ast.Mult, value.factor, value.mass))
-        elif isinstance(value, int) and value in (0, 1):
-            parts.append(kind.size if value else 0)
-        elif isinstance(value, NUMBER):
-            parts.append(binary(ast.Mult, value, kind.size))
-        else:
-            raise Unmodelled(f"a sum over {describe(value)}")
-    return operators.total(parts)
+def item(host: Machine, owner: Any, index: Any) -> Any:
+    """`owner[index]` or `owner[index:]`, as far as the order of a list is known."""
+    if isinstance(owner, Table):
+        if key(index) not in owner.read() and owner.type is defaultdict:
+            store_item(host, owner, index, owner.zero)
+        if owner.held.get(index, owner.zero) is None and index not in owner.held:
+            raise Fault("KeyError")
+        return owner.held.get(index, owner.zero)
+    if isinstance(owner, Listed) and isinstance(index, Position):
+        return host.own(owner, index)
+    start = index.start if isinstance(index, slice) else index
+    if not (isinstance(owner, Listed) and owner.type is not set and isinstance(start, int) and start >= 0):
+        raise Unmodelled(f"this subscript of {describe(owner)}", "use [0], [1:] or a loop's index")
+    needed = owner.entries[: start + (start is index)]
+    if needed and (owner.order is not None or not all(kind.placed for kind, _ in needed)):
+        raise Unmodelled("a position past the first, or in a filtered list", "use alive[0], or a loop")
+    if isinstance(index, slice):
+        return Listed(owner.held[start:], owner.type, owner.order)
+    if start >= len(owner.held):
+        raise Fault("IndexError")
+    return owner.held[start][1]
 
 
-def count(host: Host, xs: Listed, wanted: Any, /) -> Any:
-    return operators.length(host.each(xs, lambda v: v if equal(host.path, v, wanted) else SKIP))
+def store_item(host: Machine, owner: Any, index: Any, value: Any) -> None:
+    if isinstance(owner, Listed) and isinstance(index, Position):
+        host.own(owner, index, value)
+    elif isinstance(owner, Table):
+        host.require_free(owner)
+        owner.held[key(index)] = value
+    elif isinstance(owner, Listed) and owner.type is list and isinstance(index, int):
+        host.require_free(owner)
+        item(host, owner, index)
+        owner.held = (*owner.held[:index], (owner.held[index][0], value), *owner.held[index + 1 :])
+    else:
+        raise Unmodelled(f"assigning to this part of {describe(owner)}", "assign a new list")
 
 
-def _any(host: Host, xs: Any, /) -> bool:
-    return truth(host.path, _filter(host, None, xs).listed)
+def table(pairs: Listed) -> Table:
+    if (rows := pairs.spelled()) is None:
+        raise Unmodelled("a dictionary made from the hypotheses", "keep their weights in a list")
+    return Table({key(k): value for k, value in (row.spelled() for row in rows)})
 
 
-def _all(host: Host, xs: Any, /) -> bool:
-    return not _any(host, host.each(elements(xs), lambda v: not truth(host.path, v)))
+def text(host: Machine, /, *values: Any, sep: Any = "", end: Any = "", flush: Any = False) -> None:
+    """Printing calls no code of the learner's, and so changes nothing."""
+    for value in values:
+        if isinstance(value, Listed | Table):
+            text(host, *(value.read().values() if isinstance(value, Table) else dict(value.entries).values()))
+        elif not isinstance(value, NUMBER | str | Kind | Label | Opaque | Position | None):
+            raise Unmodelled(f"printing {describe(value)}", "print its numbers")
+    if not (isinstance(sep, str) and isinstance(end, str) and isinstance(flush, bool)):
+        raise Unmodelled("these arguments of print", "give it constants")
 
 
-def _filter(host: Host, function: Any, xs: Any, /) -> Once:
+def _len(host: Machine, xs: Any, /) -> Any:
+    if not isinstance(xs, Listed | Table):
+        raise Unmodelled(f"the length of {describe(xs)}", "make it a list")
+    return length(host.path, elements(xs))
+
+
+def _sum(host: Machine, xs: Any, /, start: Any = 0) -> Any:
+    if isinstance(start, bool) or not isinstance(start, NUMBER):  # a bool stays one just if xs is empty
+        raise Unmodelled(f"a sum that starts from {describe(start)}", "start from a number")
+    return numbers.total([start, *(numbers.summed(host.path, *entry) for entry in elements(xs).entries)])
+
+
+def _filter(host: Machine, function: Any, xs: Any, /) -> Once:
     def keep(value: Any) -> Any:
         return value if truth(host.path, value if function is None else host.call(function, value)) else SKIP
 
     return Once(host.each(elements(xs), keep))
 
 
-def _map(host: Host, function: Any, xs: Any, /) -> Once:
-    return Once(host.each(elements(xs), lambda value: host.call(function, value)))
+def _zip(host: Machine, first: Any, /, *others: Any, strict: Any = False) -> Once:
+    lists = [elements(xs) for xs in (first, *others)]
+    layouts = {listed.layout if listed.spelled() is None else len(listed.held) for listed in lists}
+    if len(layouts) > 1 or not isinstance(strict, bool):
+        raise Unmodelled("zip of lists that were filtered differently", "filter both by the same test")
+    rows = zip(*(listed.held for listed in lists), strict=True)
+    pairs = tuple((row[0][0], Listed.of([value for _, value in row], tuple)) for row in rows)
+    return Once(Listed(pairs, list, lists[0].order), sources(first, *others))
 
 
-def _zip(host: Host, xs: Any, ys: Any, /, *, strict: Any = False) -> Once:
-    left, right = elements(xs).entries, elements(ys).entries
-    if [kind for kind, _ in left] != [kind for kind, _ in right] or not isinstance(strict, bool):
-        raise Unmodelled("zip of lists that were filtered differently")
-    pairs = zip(left, right, strict=True)
-    return Once(Listed(tuple((k, Listed.of([a, b], surely_tuple=True)) for (k, a), (_, b) in pairs)))
+def _indices(layout: Any) -> Once:
+    kinds, order = layout
+    known = order is None and all(kind.placed for kind in kinds)
+    entries = tuple((kind, i if known else Position(kind, layout)) for i, kind in enumerate(kinds))
+    return Once(Listed(entries, list, order), ())
 
 
-def _set(host: Host, xs: Any, /) -> Once:
-    return Once(elements(xs), counted=False)
+def _set(host: Machine, xs: Any = SKIP, /) -> Any:
+    listed = Listed(()) if xs is SKIP else elements(xs)
+    if all(isinstance(value, Kind) for _, value in listed.entries):
+        members(host.path, listed)
+        return Listed(listed.held, set, object())
+    if any(value == Label(None) for _, value in listed.held if isinstance(value, Label)):
+        return Once(Listed(listed.held, set, object()), counted=False)
+    return Listed(elements(_counter(host, listed)).held, set, (set, listed.order, listed.held))
 
 
-def _int(host: Host, value: Any, /) -> Any:
-    if not is_integer(value):
-        raise Unmodelled(f"int of {describe(value)}")
-    return binary(ast.Add, value, 0)
+def _counter(host: Machine, xs: Any = None, /) -> Table:
+    counter, listed = Table({}, Counter, 0), Listed(()) if xs is None else elements(xs)
+    if isinstance(xs, Table):
+        raise Unmodelled("a Counter or set made from a dictionary", "make it from a list")
+    host.add(counter, [(kind, Change(counter, "add", 1, y)) for kind, y in listed.entries], listed.order)
+    return counter
 
 
-def _abs(host: Host, value: Any, /) -> Any:
-    return binary(ast.Sub if compare(host.path, ast.Lt, value, 0) else ast.Add, 0, value)
+def _number(convert: type) -> Callable[..., Any]:
+    def model(host: Machine, value: Any = 0, over: Any = SKIP, /) -> Any:
+        whole = is_integer(value) and (over is SKIP or (convert is Fraction and is_integer(over)))
+        if not (whole or (isinstance(value, NUMBER) and over is SKIP and convert is not int)):
+            raise Unmodelled(f"this {convert.__name__} of {describe(value)}", "give it an int")
+        if convert is float:
+            host.path.assumed[FLOATS] = None
+        one = 1 if convert is int else Fraction(1)
+        return numbers.product([value, one if over is SKIP else binary(host.path, ast.Div, one, over)])
+
+    return model
+
+
+def _defaultdict(host: Machine, factory: Any, /) -> Table:
+    if not any(factory is number for number in (int, float, Fraction)):
+        raise Unmodelled("this defaultdict", "use defaultdict(int) or defaultdict(float)")
+    return Table({}, defaultdict, host.call(factory))
 
 
 def _order(path: Path, a: Any, b: Any) -> int:
     """-1, 0 or 1, for numbers, labels and tuples of them."""
-    if all(isinstance(value, Listed) and value.surely_tuple for value in (a, b)):
+    if all(isinstance(value, Listed) and value.type is tuple for value in (a, b)):
         left, right = a.spelled(), b.spelled()
         if left is not None and right is not None and len(left) == len(right):
             return next(filter(None, (_order(path, *pair) for pair in zip(left, right, strict=True))), 0)
     return -1 if compare(path, ast.Lt, a, b) else int(compare(path, ast.Gt, a, b))
 
 
+def _best(host: Machine, listed: Listed, keys: Callable[[Any], Any], sign: int) -> Any:
+    """The first element with the largest or least key. Where the order is unknown, any could be first."""
+    named = [(kind, v) for kind, v in listed.entries if not (isinstance(v, Label) and v.rank is None)]
+    if not all(kind.single or isinstance(value, int | Label) for kind, value in named):
+        raise Unmodelled("min or max over hypotheses or weights", "take it over the labels")
+    present = [(kind, value) for kind, value in named if truth(host.path, kind.size)]
+    if len(named) < len(listed.held):
+        # Any run can be told with a name for each label that a min or max picks (or raises on).
+        # So the unnamed labels need not be candidates, as long as there are names to spare.
+        host.spare_labels -= 1
+        if host.regions or host.spare_labels < 0:
+            raise Unmodelled("so many choices among labels", "choose once for each prediction")
+        if not present and truth(host.path, listed):
+            raise Unmet
+    if not present:
+        raise Fault("ValueError")
+    ranks, tied = dict(host.each(Listed(tuple(present)), keys).held), present[:1]
+    for entry in present[1:]:
+        order = _order(host.path, ranks[entry[0]], ranks[tied[0][0]]) * sign
+        tied = [entry] if order > 0 else tied + [entry] * (order == 0)
+    if all(value is tied[0][1] for _, value in tied) or (listed.order is None and tied[0][0].placed):
+        return tied[0][1]
+    among = listed.order, *(kind for kind, _ in tied)  # the same among these, in the same order
+    host.path.exact.append(z3.BoolVal(False))
+    return next((value for kind, value in tied[1:] if host.path.flag((kind, among))), tied[0][1])
+
+
 def _extreme(sign: int) -> Callable[..., Any]:
-    def choose(host: Host, first: Any, /, *others: Any, key: Any = None) -> Any:
+    def choose(host: Machine, first: Any, /, *others: Any, key: Any = None) -> Any:
         if others and any(isinstance(value, Once) for value in (first, *others)):
-            raise Unmodelled("ordering an iterator")
-        listed = first.listed if isinstance(first, Once) else first
-        listed = Listed.of([first, *others]) if others else elements(listed)
-        ordered = listed.spelled() is not None and not (isinstance(first, Once) and not first.counted)
-        if not ordered:
-            listed = _representatives(host, listed)
-        keys = listed if key is None else host.each(listed, lambda value: host.call(key, value))
-        ranked = [(k, value) for (_, k), (_, value) in zip(keys.entries, listed.entries, strict=True)]
-        if not ranked:
-            raise Fault("ValueError")
-        best, tied = ranked[0], False
-        for candidate in ranked[1:]:
-            order = _order(host.path, candidate[0], best[0]) * sign
-            best, tied = (candidate, False) if order > 0 else (best, tied or order == 0)
-        if tied and not ordered:
-            raise Unmodelled("a min or max whose tie depends on the order of the hypotheses")
-        return best[1]
+            raise Unmodelled("ordering an iterator", "make it a list")
+        values = Listed.of([first, *others]) if others else first
+        listed = values.listed if isinstance(values, Once) else elements(values)
+        return _best(host, listed, lambda value: value if key is None else host.call(key, value), sign)
 
     return choose
 
 
-def _representatives(host: Host, listed: Listed) -> Listed:
-    """The different values in a list of unknown order."""
-    found: dict[tuple[type, Any], Any] = {}
-    unnamed = []
-    for kind, value in listed.entries:
-        if not isinstance(value, int | Label):
-            raise Unmodelled(f"min or max over {describe(value)} for each hypothesis")
-        if value == Label(None):
-            unnamed.append(kind.size)
-        elif (type(value), value) not in found and truth(host.path, kind.size):
-            found[type(value), value] = value
-    if len(set(found.values())) < len(found):  # a set keeps only the first of True and 1
-        raise Unmodelled("min or max over both Booleans and the integers that equal them")
-    if unnamed:
-        # Any run can be told with a name for each label that a min or max picks (or raises on).
-        # So the unnamed labels need not be candidates, as long as there are names to spare.
-        host.spare_labels -= 1
-        if host.inside or host.spare_labels < 0:
-            raise Unmodelled("so many choices among labels")
-        if not found and truth(host.path, operators.total(unnamed)):
-            raise Unmet
-    return Listed.of(list(found.values()))
+def _items(host: Machine, owner: Table, /) -> Once:
+    return Once(host.each(elements(owner), lambda k: Listed.of([k, owner.held[k]], tuple)), (owner,))
+
+
+def _most_common(host: Machine, counter: Table, n: Any, /) -> Listed:
+    if not (counter.type is Counter and isinstance(n, int) and n == 1):
+        raise Unmodelled("this call of most_common", "call most_common(1) on a Counter")
+    pairs = _items(host, counter).listed
+    return Listed.of([_best(host, pairs, lambda pair: pair.held[1][1], 1)] if pairs.held else [])
+
+
+def _pop(host: Machine, xs: Listed, index: Any, /) -> Any:
+    host.require_free(xs)
+    value = item(host, xs, index if isinstance(index, int) else None)
+    xs.held = xs.held[:index] + xs.held[index + 1 :]
+    return value
+
+
+def _count(host: Machine, xs: Listed, wanted: Any, /) -> Any:
+    return length(host.path, host.each(xs, lambda v: v if equal(host.path, v, wanted) else SKIP))
+
+
+def _copy(into: type) -> Callable[..., Listed]:
+    return lambda host, xs, /: Listed(elements(xs).entries, into, elements(xs).order)
 
 
 MODELS: dict[Any, Callable[..., Any]] = {
     len: _len,
     sum: _sum,
-    any: _any,
-    all: _all,
+    any: lambda host, xs, /: truth(host.path, _filter(host, None, xs).listed),
+    all: lambda host, xs, /: not host.call(any, host.each(elements(xs), lambda v: not truth(host.path, v))),
     filter: _filter,
-    map: _map,
+    map: lambda host, function, xs, /: Once(host.each(elements(xs), lambda v: host.call(function, v))),
     zip: _zip,
-    set: _set,
-    int: _int,
-    abs: _abs,
+    range: lambda host, size, /: _indices(positions(host.path, size)),
+    enumerate: lambda host, xs, /: _zip(host, _indices(elements(xs).layout), xs),
     min: _extreme(-1),
     max: _extreme(+1),
-    list: lambda host, xs, /: Listed(elements(xs).entries),
-    tuple: lambda host, xs, /: elements(xs),
+    abs: lambda host, n, /: binary(host.path, ast.Sub if compare(host.path, ast.Lt, n, 0) else ast.Add, 0, n),
     bool: lambda host, value, /: truth(host.path, value),
-    Fraction: lambda host, a, b=1, /: operators.fraction(a, b),
+    math.comb: lambda host, r, s, /: numbers.binomial(host.path, r, s),
+    math.floor: lambda host, x, /: numbers.floor(host.path, x),
+    math.ceil: lambda host, x, /: -numbers.floor(host.path, binary(host.path, ast.Sub, 0, x)),
+    print: text,
+    set: _set,
+    Counter: _counter,
+    defaultdict: _defaultdict,
+    **{sort: _copy(sort) for sort in (list, tuple)},
+    **{sort: _number(sort) for sort in (int, float, Fraction)},
 }
+METHODS: dict[tuple[Any, str], Callable[..., Any]] = {
+    **{(sort, "count"): _count for sort in (list, tuple, None)},
+    **{(s, "remove"): lambda host, xs, h, /: host.change(Change(xs, "remove", h)) for s in (list, set)},
+    (list, "append"): (_append := lambda host, xs, value, /: host.change(Change(xs, "append", value))),
+    (set, "add"): _append,
+    (list, "copy"): _copy(list),
+    (set, "copy"): lambda host, xs, /: Listed(xs.entries, set, object()),
+    (list, "pop"): _pop,
+    (dict, "get"): lambda host, owner, k, default=None, /: owner.read().get(key(k), default),
+    (dict, "keys"): lambda host, owner, /: Once(elements(owner), (owner,)),
+    (dict, "values"): lambda host, owner, /: Once(host.each(elements(owner), owner.held.get), (owner,)),
+    (dict, "items"): _items,
+    (dict, "most_common"): _most_common,
+    (int, "bit_length"): lambda host, n, /: numbers.bit_length(host.path, n),
+}
+BY_ID = {id(key): model for key, model in (MODELS | {m: m for m in METHODS.values()}).items()}
+
+
+def method(owner: Any, name: str) -> Any:
+    if isinstance(owner, Listed | Table):
+        return METHODS.get((dict if isinstance(owner, Table) else owner.type, name))
+    return is_integer(owner) and METHODS.get((int, name))

@@ -1,30 +1,34 @@
 """What names and attributes mean: Python's rules of look-up, on the objects that are really loaded."""
 
-import builtins
+import builtins  # noqa: I001
 from collections import ChainMap
-from dataclasses import dataclass
 from fractions import Fraction
+from inspect import get_annotations
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from mbformal.prover import library
-from mbformal.prover.source import MISSING, Refused, local_names, member, require_plain
-from mbformal.prover.values import UNKNOWN, Bound, Fault, Instance, Listed, Unmodelled, describe, is_integer
+from mbformal.prover.effects import Machine
+from mbformal.prover.source import MISSING, Refused, assigned, local_names, member, require_plain
+from mbformal.prover.values import (
+    UNKNOWN, Bound, Fault, Instance, Listed, Native, Unmodelled, describe, is_integer,
+)  # fmt: skip
+
+_BUILTINS = dict(vars(builtins))
+_SCRIPTS = ("mbformal.proofs.", "mbformal.prover.", "__main__")
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """The variables of one call, with one more map for each comprehension or lambda inside it."""
 
-    function: FunctionType
+    function: Any
     variables: ChainMap[str, Any]
 
     def inner(self) -> "Scope":
         return Scope(self.function, self.variables.new_child())
 
 
-@dataclass(frozen=True)
-class Above:
+class Above(NamedTuple):
     """The value of `super()`."""
 
     instance: Instance
@@ -33,52 +37,54 @@ class Above:
 
 def imported(value: Any) -> Any:
     """A loaded object as a value of the checker. Nothing that modelled code could change gets in."""
-    if type(value) in (bool, int, Fraction, str, type(None), FunctionType, ModuleType):
+    if type(value) in (bool, int, float, Fraction, str, type(None), FunctionType, ModuleType):
         return value
-    if isinstance(value, type) or any(value is builtin for builtin in library.MODELS):
+    if isinstance(value, type | Native) or id(value) in library.BY_ID:
         return value
     if type(value) is tuple:
-        return Listed.of([imported(part) for part in value], surely_tuple=True)
-    raise Unmodelled(getattr(value, "__name__", None) or f"a {type(value).__name__} that outlives the call")
+        return Listed.of([imported(part) for part in value], tuple)
+    what = getattr(value, "__name__", None) or f"a {type(value).__name__} that outlives the call"
+    raise Unmodelled(what, "use constants, plain functions and the builtins that docs/proofs.md lists")
+
+
+def defaults(function: FunctionType) -> dict[str, Any]:
+    """Parameters and their defaults. `inspect.signature` is no help: a function can lie to it."""
+    positional = function.__code__.co_varnames[: function.__code__.co_argcount]
+    found = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
+    return found | {k: v for k, v in (function.__kwdefaults__ or {}).items() if k not in positional}
 
 
 def arguments(function: FunctionType, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
-    """Parameters and their values. `inspect.signature` is no help: a function can lie to it."""
-    code = function.__code__
-    positional = code.co_varnames[: code.co_argcount]
+    code, otherwise = function.__code__, defaults(function)
     every = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
-    defaults |= {k: v for k, v in (function.__kwdefaults__ or {}).items() if k not in positional}
-    given = dict(zip(positional, args, strict=False))
+    given = dict(zip(every, args, strict=False))
     missing = [name for name in every if name not in given and name not in keywords]
-    if (
-        len(args) > len(positional)
-        or any(name in given or name not in every[code.co_posonlyargcount :] for name in keywords)
-        or any(name not in defaults for name in missing)
-    ):
-        raise Refused(code.co_filename, code.co_firstlineno, f"a call that does not fit {code.co_qualname}")
     try:
-        return given | keywords | {name: imported(defaults[name]) for name in missing}
+        if (
+            len(args) > code.co_argcount
+            or any(name in given or name not in every[code.co_posonlyargcount :] for name in keywords)
+            or any(name not in otherwise for name in missing)
+        ):
+            raise Unmodelled(f"a call that does not fit {code.co_qualname}", "give the rest defaults")
+        return given | keywords | {name: imported(otherwise[name]) for name in missing}
     except Unmodelled as what:
-        raise Refused(code.co_filename, code.co_firstlineno, what) from None
+        raise Refused(code.co_filename, code.co_firstlineno, *what.args) from None
 
 
 def variable(scope: Scope, name: str) -> Any:
     function = scope.function
-    if name in scope.variables:
-        return scope.variables[name]
+    for variables in scope.variables.maps:
+        if name in variables:
+            return variables[name]
     if name in local_names(function.__code__):
         raise Fault("UnboundLocalError")
     found = _enclosed(function, name)
     if found is MISSING:
         found = function.__globals__.get(name, function.__builtins__.get(name, MISSING))  # type: ignore[attr-defined,unused-ignore]
     if found is MISSING:
-        raise Unmodelled(f"the undefined name {name}")
-    if name in vars(builtins) and (
-        (getattr(found, "__module__", None), getattr(found, "__name__", None)) != ("builtins", name)
-        or type(found) is FunctionType
-    ):
-        raise Unmodelled(f"a shadowed builtin ({name})")
+        raise Unmodelled(f"the undefined name {name}", "define it")
+    if name in _BUILTINS and found is not _BUILTINS[name]:
+        raise Unmodelled(f"a shadowed builtin ({name})", "rename it")
     return imported(found)
 
 
@@ -88,36 +94,36 @@ def _enclosed(function: FunctionType, name: str) -> Any:
     try:
         return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
     except ValueError:
-        raise Unmodelled(f"the undefined name {name}") from None
+        raise Unmodelled(f"the undefined name {name}", "define it") from None
 
 
 def above(scope: Scope) -> Above:
     code, owner = scope.function.__code__, _enclosed(scope.function, "__class__")
     instance = scope.variables.get(code.co_varnames[0]) if code.co_argcount else None
-    if (
-        len(scope.variables.maps) > 1
-        or not isinstance(instance, Instance)
-        or owner not in instance.cls.__mro__
-    ):
-        raise Unmodelled("super() here")
+    if scope.variables.maps[1:] or not isinstance(instance, Instance) or owner not in instance.cls.__mro__:
+        raise Unmodelled("super() here", "call it in a method's own body")
     return Above(instance, instance.cls.__mro__[instance.cls.__mro__.index(owner) + 1 :])
 
 
+def is_script(function: FunctionType) -> bool:
+    return str(function.__globals__.get("__name__")).startswith(_SCRIPTS)
+
+
 def require_real(scope: Scope, owner: Any, name: str, *, storing: bool = False) -> None:
-    """Outside the proof scripts, an object that `STANDS_FOR` a class shows only what that class has."""
+    """Outside the proof scripts, an object that `STANDS_FOR` classes shows only what those have."""
     real = vars(owner.cls).get("STANDS_FOR") if isinstance(owner, Instance) else None
-    module = str(scope.function.__globals__.get("__name__"))
-    if real is None or module == owner.cls.__module__ or module.startswith("mbformal.proofs."):
+    if real is None or is_script(scope.function):
         return
-    inherited = real in owner.cls.__mro__ and name not in vars(owner.cls)
-    if not inherited and (storing or not hasattr(real, name)):
-        raise Unmodelled(f"{'assigning to ' * storing}.{name} of a {real.__name__}")
+    if storing or not any(hasattr(c, name) or name in assigned(c) | {*get_annotations(c)} for c in real):
+        raise Unmodelled(f"{'assigning to ' * storing}.{name} of {describe(owner)}", "use its methods")
 
 
-def attribute(host: library.Host, owner: Any, name: str) -> Any:
+def attribute(host: Machine, owner: Any, name: str) -> Any:
     found, instance = MISSING, None
-    if isinstance(owner, Listed) and name == "count":
-        return Bound(name, owner)
+    if isinstance(owner, Native):
+        return getattr(owner, name)
+    if model := library.method(owner, name):
+        return Bound(model, owner)
     if type(owner) is ModuleType and name in vars(owner):
         return imported(vars(owner)[name])
     if isinstance(owner, type):
@@ -127,12 +133,12 @@ def attribute(host: library.Host, owner: Any, name: str) -> Any:
         found, instance = member(owner.classes, name), owner.instance
     elif isinstance(owner, Instance):
         if owner.attributes.get(name) is UNKNOWN:
-            raise Unmodelled(f"reading .{name}: besides `alive`, only numbers and constants are tracked")
+            raise Unmodelled(f"reading .{name}", "keep only numbers and constants beside the survivors")
         if name in owner.attributes:
             return owner.attributes[name]
         found, instance = member(owner.cls.__mro__, name), owner
     if found is MISSING:
-        raise Unmodelled(f".{name} of {describe(owner)}")
+        raise Unmodelled(f".{name} of {describe(owner)}", "use the methods that docs/proofs.md lists")
     if type(found) is staticmethod:
         return imported(found.__func__)
     if instance is not None and (type(found) is FunctionType or found is object.__init__):
@@ -140,20 +146,22 @@ def attribute(host: library.Host, owner: Any, name: str) -> Any:
     if instance is not None and type(found) is property:
         return host.call(imported(found.fget), instance)
     if hasattr(type(found), "__get__") and type(found) is not FunctionType:
-        raise Unmodelled(f"the {type(found).__name__} .{name}")
+        raise Unmodelled(f"the {type(found).__name__} .{name}", "make it a plain method")
     return imported(found)
 
 
-def store(owner: Any, name: str, value: Any) -> None:
+def store(host: Machine, owner: Any, name: str, value: Any) -> None:
     if not isinstance(owner, Instance):
-        raise Unmodelled(f"assigning to an attribute of {describe(owner)}")
+        raise Unmodelled(f"assigning to an attribute of {describe(owner)}", "keep the state in the learner")
+    host.require_free(owner)
     if any(hasattr(type(member(owner.cls.__mro__, name)), hook) for hook in ("__get__", "__set__")):
-        raise Unmodelled(f"a patched method or a property (.{name})")
+        raise Unmodelled(f"a patched method or a property (.{name})", "use a plain attribute")
     if owner.rules is not None:
         # The theorems start from any state of this shape, so every step must end in one.
         if name not in owner.rules:
-            raise Unmodelled(f"assigning to .{name}, which the theorems take to be constant")
-        rule = owner.rules[name]
-        if (rule is int and not is_integer(value)) or (rule is bool and not isinstance(value, bool)):
-            raise Unmodelled(f"changing .{name} from {rule.__name__} to {describe(value)}")
+            raise Unmodelled(f"assigning to .{name}, which is taken to be constant", "assign it in a method")
+        rule = owner.rules[name]  # `int`, `bool`, the types that a list may have, or `None` for anything
+        other = isinstance(rule, tuple) and isinstance(value, Listed) and value.type not in rule
+        if other or (rule is int and not is_integer(value)) or (rule is bool and type(value) is not bool):
+            raise Unmodelled(f"changing .{name} to {describe(value)}", "keep the type that it starts with")
     owner.attributes[name] = value

@@ -1,165 +1,162 @@
-"""Python's operators on the checker's values. Each is exact, or refuses."""
+"""Python's operators on the checker's values. Each is exact, or refuses, or records what it assumes."""
 
-import ast
+import ast  # noqa: I001
 import operator
-from collections.abc import Callable
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import z3
 
+from mbformal.prover.numbers import floor, holds, is_constant, power, quotient, ring, term, total
 from mbformal.prover.paths import Path
 from mbformal.prover.values import (
-    MAX_CONSTANT_BITS,
-    NUMBER,
-    Fault,
-    Instance,
-    Label,
-    Listed,
-    Opaque,
-    Unmodelled,
-    Weight,
-    describe,
-    is_integer,
-    small,
-    term,
-)
+    NUMBER, Each, Fault, Instance, Kind, Label, Listed, Opaque, Table, Unmodelled, describe, is_integer,
+)  # fmt: skip
+
+FLOATS = "floats are exact: they never round, overflow or underflow"
+IDENTITY = "labels are Python's own True and False: `is` tells them from 1, 0 and NumPy's Booleans"
+DISTINCT = "the hypotheses are hashable, and no two of them are equal"
 
 _RING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 _BITWISE = {ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor}
-_ORDER: dict[type, Any] = {
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
-_Binary = Callable[[Any, Any], Any]
+_OF_SETS = _BITWISE | {ast.Sub: operator.sub}
+_ORDER = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 
 
-def _symbolic(a: Any, b: Any = None) -> bool:
-    return isinstance(a, z3.ArithRef) or isinstance(b, z3.ArithRef)
-
-
-def _apply(function: _Binary, a: Any, b: Any) -> Any:
-    return function(term(a), term(b)) if _symbolic(a, b) else function(a, b)
-
-
-def binary(op: type, a: Any, b: Any) -> Any:
-    if op is ast.Mult and isinstance(a, NUMBER) and isinstance(b, Weight):
-        a, b = b, a
-    if op is ast.Mult and isinstance(a, Weight) and isinstance(b, NUMBER):
-        return replace(a, factor=binary(op, a.factor, b))
-    if op in _RING and isinstance(a, NUMBER) and isinstance(b, NUMBER):
-        return _apply(_RING[op], small(a), small(b))
-    if op in _BITWISE and isinstance(a, int) and isinstance(b, int):
-        return _BITWISE[op](a, b)
-    if is_integer(a) and isinstance(b, int):
+def binary(path: Path, op: Any, a: Any, b: Any) -> Any:
+    if isinstance(a, NUMBER) and isinstance(b, NUMBER):
+        if op in _RING:
+            return ring(_RING[op], a, b)
+        if op is ast.Div or (op is ast.FloorDiv and not (is_integer(a) and is_integer(b))):
+            if not truth(path, b):
+                raise Fault("ZeroDivisionError")
+            if op is ast.Div and Fraction not in (type(a), type(b)):
+                path.assumed[FLOATS] = None
+            return quotient(a, b) if op is ast.Div else term(quotient(floor(path, quotient(a, b)), 1))
+        if op is ast.Pow:
+            return power(path, a, b)
+        if op in _BITWISE and isinstance(a, int) and isinstance(b, int):
+            return _BITWISE[op](a, b)
+    if is_integer(a) and not isinstance(a, Each) and isinstance(b, int):
         # Z3's div and mod round as Python's do while the divisor is positive.
         if op is ast.FloorDiv and b > 0:
-            return a / term(b) if _symbolic(a) else a // b
+            return a // b if is_constant(a) else a / term(b)
         if op is ast.Mod and b > 0:
-            return _apply(operator.mod, a, b)
-        if op in (ast.LShift, ast.RShift) and 0 <= b <= MAX_CONSTANT_BITS:
-            return binary(ast.Mult if op is ast.LShift else ast.FloorDiv, a, 2**b)
-        if op is ast.Pow and isinstance(a, int) and b >= 0 and b * a.bit_length() <= MAX_CONSTANT_BITS:
-            return a**b
-    raise Unmodelled(f"{op.__name__} of {describe(a)} and {describe(b)} here")
+            return a % b if is_constant(a) else a % term(b)
+        if op in (ast.LShift, ast.RShift):
+            return binary(path, ast.Mult if op is ast.LShift else ast.FloorDiv, a, power(path, 2, b))
+    if op in _OF_SETS and all(isinstance(side, Listed) and side.type is set for side in (a, b)):
+        kept = _OF_SETS[op](set(members(path, a)), set(members(path, b)))
+        return Listed(tuple(e for e in dict(a.held + b.held).items() if e[0] in kept), set, object())
+    if op is ast.Add and all(isinstance(s, Listed) and s.type is list and s.spelled() for s in (a, b)):
+        return Listed.of(a.spelled() + b.spelled())
+    if op is ast.Mult and isinstance(a, Listed) and a.type is not set and is_integer(b):
+        values = a.spelled() or []
+        if len(values) == 1 and isinstance(values[0], int | Fraction | z3.ArithRef | None):
+            kinds, order = positions(path, b)
+            return Listed(tuple((kind, values[0]) for kind in kinds), a.type, order)
+    raise Unmodelled(f"{op.__name__} of {describe(a)} and {describe(b)}", "use +, - or * on numbers")
 
 
-def fraction(numerator: Any, denominator: Any = 1) -> Any:
-    if not (isinstance(numerator, NUMBER) and isinstance(denominator, int) and denominator):
-        raise Unmodelled(f"a Fraction of {describe(numerator)} and {describe(denominator)}")
-    return binary(ast.Mult, numerator, Fraction(1, denominator))
+def length(path: Path, listed: Listed) -> Any:
+    size = total([kind.size for kind, _ in listed.entries])
+    if not is_constant(size):
+        path.known["length", size.get_id()] = size, listed.layout
+    return size
 
 
-def length(listed: Listed) -> Any:
-    return total([kind.size for kind, _ in listed.entries])
+def positions(path: Path, size: Any) -> Any:
+    """The layout of some list of that size."""
+    if isinstance(size, int) and size <= 64:
+        return Listed.of([None] * size).layout
+    if isinstance(size, z3.ArithRef) and ("length", size.get_id()) in path.known:
+        return path.known["length", size.get_id()][1]
+    raise Unmodelled("this number of elements", "use len() of a list, or a constant up to 64")
 
 
-def total(numbers: list[Any]) -> Any:
-    result = sum(number for number in numbers if not _symbolic(number))
-    for number in filter(_symbolic, numbers):
-        result = number if type(result) is int and result == 0 else binary(ast.Add, result, number)
-    return result
+def members(path: Path, listed: Listed) -> list[Kind]:
+    """The kinds of a list that holds each member of each of them once."""
+    if any(value is not kind for kind, value in listed.entries):
+        raise Unmodelled(f"this search in {describe(listed)}", "filter the survivors with a comprehension")
+    path.assumed[DISTINCT] = None
+    return [kind for kind, _ in listed.held]
 
 
-def _holds(path: Path, relation: _Binary, a: Any, b: Any) -> bool:
-    outcome = _apply(relation, a, b)
-    return path.decide(outcome) if _symbolic(a, b) else outcome
+def key(value: Any) -> Any:
+    if not isinstance(value, int | str | Label | None) or value == Label(None):
+        raise Unmodelled(f"{describe(value)} as a key", "use labels as keys, and keep weights in a list")
+    return value
 
 
 def truth(path: Path, value: Any) -> bool:
-    if isinstance(value, bool):
-        return value
     if isinstance(value, Listed):
-        value = length(value)
+        value = length(path, value)
+    if isinstance(value, int | None):
+        return bool(value)
     if isinstance(value, NUMBER):
-        return not _holds(path, operator.eq, value, 0)
-    if value is None:
-        return False
-    raise Unmodelled(f"the truth of {describe(value)}")
+        return not holds(path, operator.eq, value, 0)
+    raise Unmodelled(f"the truth of {describe(value)}", "compare it with a number or a label")
 
 
 def equal(path: Path, a: Any, b: Any) -> bool:
     if isinstance(a, NUMBER) and isinstance(b, NUMBER):
-        return _holds(path, operator.eq, a, b)
+        return holds(path, operator.eq, a, b)
     if isinstance(a, Label) and isinstance(b, Label) and (a.rank, b.rank) != (None, None):
         return a.rank == b.rank
     if isinstance(a, str) and isinstance(b, str):
         return a == b
     if (a is None or b is None) and all(isinstance(v, NUMBER | Label | None) for v in (a, b)):
         return a is b
-    raise Unmodelled(f"comparing {describe(a)} with {describe(b)}")
+    raise Unmodelled(f"comparing {describe(a)} with {describe(b)}", "compare labels, such as h(x) == y")
 
 
-def _identical(a: Any, b: Any) -> bool:
+def _identical(path: Path, a: Any, b: Any) -> bool:
     # A symbolic number may stand for a bool, and two equal integers may or may not be one object.
     for one, other in ((a, b), (b, a)):
-        if isinstance(other, Opaque) or (one is not None and _symbolic(other)):
+        if isinstance(other, Opaque) or (one is not None and not is_constant(other)):
             break
+        if isinstance(one, bool) and isinstance(other, int):
+            path.assumed[IDENTITY] = None
         if one is None or isinstance(one, bool):
             return a is b
-    raise Unmodelled(f"`is` between {describe(a)} and {describe(b)}")
+    raise Unmodelled(f"`is` between {describe(a)} and {describe(b)}", "compare labels with ==")
 
 
-def compare(path: Path, op: type, a: Any, b: Any) -> bool:
-    if op in (ast.Eq, ast.NotEq):
-        return equal(path, a, b) == (op is ast.Eq)
-    if op in (ast.Is, ast.IsNot):
-        return _identical(a, b) == (op is ast.Is)
+def _contains(path: Path, container: Any, value: Any) -> bool:
+    if isinstance(container, Table):
+        return key(value) in container.read()
+    if isinstance(container, Listed) and isinstance(value, Kind) and value.name:
+        return value in members(path, container)
+    if isinstance(container, Listed):
+        return any(equal(path, value, other) and truth(path, kind.size) for kind, other in container.entries)
+    raise Unmodelled(f"`in` on {describe(container)}", "search a list")
+
+
+def compare(path: Path, op: Any, a: Any, b: Any) -> bool:
+    for yes, no, test in (
+        (ast.Eq, ast.NotEq, equal),
+        (ast.Is, ast.IsNot, _identical),
+        (ast.In, ast.NotIn, _contains),
+    ):
+        if op in (yes, no):
+            return test(path, *((b, a) if yes is ast.In else (a, b))) == (op is yes)
     if isinstance(a, Label) and isinstance(b, Label) and None not in (a.rank, b.rank):
         a, b = a.rank, b.rank
     if isinstance(a, NUMBER) and isinstance(b, NUMBER):
-        return _holds(path, _ORDER[op], a, b)
-    raise Unmodelled(f"ordering {describe(a)} and {describe(b)}")
-
-
-def subscript(listed: Any, index: Any) -> Any:
-    """`listed[index]` or `listed[index:]`, as far as the order of the list is known."""
-    start = index.start if isinstance(index, slice) else index
-    if not (isinstance(listed, Listed) and isinstance(start, int) and start >= 0):
-        raise Unmodelled(f"this subscript of {describe(listed)}")
-    needed = start if isinstance(index, slice) else start + 1
-    if not all(kind.placed for kind, _ in listed.entries[:needed]):
-        raise Unmodelled("a position past the first, or in a filtered list")
-    if isinstance(index, slice):
-        return Listed(listed.entries[start:])
-    if start >= len(listed.entries):
-        raise Fault("IndexError")
-    return listed.entries[start][1]
+        return holds(path, _ORDER[op], a, b)
+    raise Unmodelled(f"ordering {describe(a)} and {describe(b)}", "compare their lengths or votes")
 
 
 def same(path: Path, a: Any, b: Any) -> bool:
-    """Whether two values are surely equal: lists element by element, hypotheses by identity."""
+    """Whether two values are surely equal: lists element by element, but hypotheses in any order."""
     if a is b:
         return True
     if isinstance(a, Listed) and isinstance(b, Listed):
         left, right = a.spelled(), b.spelled()
         if left is not None and right is not None:
             return len(left) == len(right) and all(same(path, *p) for p in zip(left, right, strict=True))
-        ours, theirs = dict(a.entries), dict(b.entries)
-        return all(
+        ours, theirs = dict(a.held), dict(b.held)
+        return (a.order == b.order or all(v is k for k, v in a.held)) and all(
             (kind in ours and kind in theirs and same(path, ours[kind], theirs[kind]))
             or not truth(path, kind.size)
             for kind in ours | theirs
@@ -167,8 +164,9 @@ def same(path: Path, a: Any, b: Any) -> bool:
     if isinstance(a, Instance) and isinstance(b, Instance):
         alike = a.cls is b.cls and a.attributes.keys() == b.attributes.keys()
         return alike and all(same(path, value, b.attributes[name]) for name, value in a.attributes.items())
-    if isinstance(a, Weight) and isinstance(b, Weight):
-        return a.kind is b.kind and a.mass is b.mass and same(path, a.factor, b.factor)
-    if isinstance(a, Label) and isinstance(b, Label):
-        return a.rank is not None and a.rank == b.rank
+    if isinstance(a, Label | str) and isinstance(b, Label | str):
+        return a != Label(None) and a == b
+    if isinstance(a, NUMBER) and isinstance(b, NUMBER) and Each in (type(a), type(b)):
+        path.exact += [] if (sure := path.surely(term(a) == term(b))) else [term(a) != term(b)]
+        return sure
     return isinstance(a, NUMBER) and isinstance(b, NUMBER) and equal(path, a, b)

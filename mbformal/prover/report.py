@@ -2,14 +2,28 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mbformal.prover.smtlib import script
 from mbformal.prover.source import Refused
-from mbformal.prover.theorem import TIMEOUT, Derivation, Proof, Theorem, Verdict
+from mbformal.prover.theorem import TIMEOUT, Derivation, Theorem, Verdict
 
 _MARGIN = " " * 13
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The claims about one learner. Those of a `model` say nothing of shipped source, and `false`
+    claims are there to be refuted.
+    """
+
+    name: str
+    title: str
+    claims: Sequence[Theorem | Derivation]
+    model: bool = False
+    false: bool = False
 
 
 def report(proofs: Iterable[Proof], *, timeout: float = TIMEOUT, smtlib: Path | None = None) -> int:
@@ -27,6 +41,8 @@ def report(proofs: Iterable[Proof], *, timeout: float = TIMEOUT, smtlib: Path | 
         except Refused as refused:
             refusal = refused
         print(proof.title + (" [a proof of a model, not of shipped source]" if proof.model else ""))
+        for assumption in {text: None for verdict in verdicts for text in verdict.assumed}:
+            print(f"  {'assuming':<10} {assumption}")
         for number, (claim, verdict) in enumerate(zip(proof.claims, verdicts, strict=False), 1):
             if refusal and verdict.status == "proved":
                 continue  # it means nothing without the rest
@@ -63,10 +79,7 @@ def _show(proof: Proof, claim: Theorem | Derivation, verdict: Verdict) -> None:
 def _subject(proof: Proof, claim: Theorem | Derivation, verdict: Verdict) -> str:
     if isinstance(claim, Derivation):
         return "by SymPy, from the step above"
-    scripts = Path(claim.body.__code__.co_filename).parent
-    read = [code for code in verdict.read if proof.model or Path(code.co_filename).parent != scripts]
-    # Every theorem about a learner makes one, and only that of the start is about making it.
-    read = [code for code in read if code.co_name != "__init__"] or read
+    read = [code for code, script in verdict.read.items() if proof.model or not script]
     files: dict[str, list[str]] = {}
     for code in read:
         files.setdefault(Path(code.co_filename).name, []).append(code.co_qualname)

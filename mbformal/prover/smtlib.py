@@ -12,7 +12,7 @@ def script(statement: str, obligation: Any) -> str:
     solver.add(obligation)
     text = solver.sexpr()
     sorts = set(re.findall(r"\(\) (Int|Real)\)", text))
-    if "to_real" in text:
+    if "to_real" in text or "to_int" in text:
         sorts |= {"Int", "Real"}
     logic = "QF_NRA" if sorts == {"Real"} else "QF_NIRA" if "Real" in sorts else "QF_NIA"
     return f"; {' '.join(statement.split())}\n(set-logic {logic})\n{text}(check-sat)\n"

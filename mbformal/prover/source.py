@@ -7,7 +7,6 @@ import dis
 import inspect
 import sys
 import warnings
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -16,77 +15,57 @@ from typing import Any, Protocol
 from mbformal.errors import InvalidInput
 from mbformal.prover.values import Unmodelled
 
-_SYNTAX = (
-    *(
-        ast.Return,
-        ast.Assign,
-        ast.AugAssign,
-        ast.AnnAssign,
-        ast.If,
-        ast.Expr,
-        ast.Pass,
-        ast.Raise,
-        ast.Assert,
-        ast.With,
-        ast.withitem,
-    ),
-    *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Compare, ast.Call, ast.Constant, ast.Name),
-    *(ast.Attribute, ast.Subscript, ast.Slice, ast.List, ast.Tuple, ast.ListComp, ast.GeneratorExp),
-    *(ast.Lambda, ast.arguments, ast.arg, ast.comprehension, ast.keyword, ast.Load, ast.Store),
-    *(ast.And, ast.Or, ast.Not, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod, ast.Pow),
-    *(ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor),
-    *(ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Is, ast.IsNot),
-)
-_ADVICE = {
-    ast.Div: "`/`, which rounds (write 2 * a >= b for a >= b / 2)",
-    ast.For: "a `for` loop (use a comprehension)",
-    ast.While: "a `while` loop",
-    ast.In: "`in`",
-    ast.NotIn: "`not in`",
+# Refused also where no path reaches it. Other syntax that is not modelled is refused when one does.
+_BANNED = {
+    ast.While: ("a `while` loop", "loop with `for`, or filter with a comprehension"),
+    ast.Try: ("a `try` statement", "test with `if` first"),
+    ast.With: ("a `with` statement", "move it out of the learner"),
+    ast.Global: ("`global`", "keep the state in attributes"),
+    ast.Nonlocal: ("`nonlocal`", "keep the state in attributes"),
+    ast.NamedExpr: ("`:=`", "assign on a line of its own"),
+    ast.Match: ("a `match` statement", "use `if`"),
+    ast.Delete: ("`del`", "filter with a comprehension"),
+    ast.FunctionDef: ("a function inside a function", "make it a method"),
 }
 # Annotations never run inside a function. The rest runs only on the way to an exception.
 _UNREAD = {"annotation", "exc", "cause", "msg"}
-_UNUSUAL_CALL = (
-    inspect.CO_VARARGS
-    | inspect.CO_VARKEYWORDS
-    | inspect.CO_GENERATOR
-    | inspect.CO_COROUTINE
-    | inspect.CO_ASYNC_GENERATOR
-)
+_LAZY = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__", "__slots__")
+_WRAPPERS = {staticmethod: "__func__", property: "fget"}
+_PLAIN = "write a plain class, whose methods are plain `def`s with named arguments"
 MISSING = object()
 
 
 class Refused(InvalidInput):
     """Code that the checker will not reason about, with its file and line."""
 
-    def __init__(self, file: str, line: int, what: object) -> None:
-        super().__init__(f"{file}:{line}: the checker does not model {what}")
-        self.file, self.what = file, what
+    def __init__(self, file: str, line: int, what: str, instead: str) -> None:
+        super().__init__(f"{file}:{line}: the checker does not model {what}; {instead}")
+        self.file, self.what, self.instead = file, what, instead
 
 
 def definition(function: FunctionType) -> ast.FunctionDef:
     """The `def` that compiles to exactly the bytecode that this function runs."""
     if str(function.__globals__.get("__name__")).partition(".")[0] in sys.stdlib_module_names:
-        raise Unmodelled(f"{function.__module__}.{function.__qualname__}")
+        raise Unmodelled(f"{function.__module__}.{function.__qualname__}", "count with sum, len or Counter")
     return _definition(function.__code__.co_filename, function.__code__)
 
 
 @cache
 def _definition(file: str, code: CodeType) -> ast.FunctionDef:
-    if code.co_flags & _UNUSUAL_CALL:
-        raise Refused(file, code.co_firstlineno, "generators, coroutines, *args or **kwargs")
+    if code.co_flags & (_LAZY | inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+        raise Refused(file, code.co_firstlineno, "generators, coroutines, *args or **kwargs", _PLAIN)
     try:
         tree, compiled = _parsed(Path(file).read_bytes(), file)
     except (OSError, SyntaxError, ValueError):
-        raise Unmodelled(f"{code.co_qualname}, whose source cannot be read") from None
+        raise Unmodelled(f"{code.co_qualname}, whose source cannot be read", _PLAIN) from None
     for node in tree:
         first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
         if (node.name, first) == (code.co_name, code.co_firstlineno) and code in compiled:
             for statement in node.body:
                 _admit(statement, code, statement.lineno)
             return node
-    raise Refused(file, code.co_firstlineno, f"{code.co_name}, whose loaded code is not this `def`")
+    raise Refused(file, code.co_firstlineno, f"{code.co_name}, whose loaded code is not this `def`", _PLAIN)
 
 
 @cache
@@ -103,30 +82,23 @@ def _admit(node: ast.AST, code: CodeType, line: int) -> None:
     """Refuse unmodelled syntax, also where no path reaches it."""
     line = getattr(node, "lineno", line)
     if what := _objection(node, code):
-        raise Refused(code.co_filename, line, what)
+        raise Refused(code.co_filename, line, *what)
     for name, value in ast.iter_fields(node):
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.AST) and name not in _UNREAD:
                 _admit(child, code, line)
 
 
-def _objection(node: ast.AST, code: CodeType) -> str | None:
+def _objection(node: ast.AST, code: CodeType) -> tuple[str, str] | None:
+    name = getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "arg", None) or ""
+    if name.startswith("__") and name != "__init__":
+        return f"the special or mangled name {name}", "begin it with one underscore"
     match node:
-        case ast.Constant(value=value) if not isinstance(value, int | str | None):
-            return f"the constant {value!r}"
-        case (
-            ast.Name(id=name) | ast.Attribute(attr=name) | ast.arg(arg=name) | ast.keyword(arg=str(name))
-        ) if name.startswith("__") and name != "__init__":
-            return f"the special or mangled name {name}"
         case ast.Call(func=ast.Name(id=name)) if name in vars(builtins) and name in local_names(code):
-            return f"a shadowed builtin ({name})"
-        case ast.ListComp(generators=[_, _, *_]) | ast.GeneratorExp(generators=[_, _, *_]):
-            return "a comprehension with two `for`s"
+            return f"a shadowed builtin ({name})", "rename the variable"
         case ast.keyword(arg=None):
-            return "`**` in a call"
-    if isinstance(node, _SYNTAX):
-        return None
-    return _ADVICE.get(type(node), f"this syntax ({type(node).__name__})")
+            return "`**` in a call", "name each argument"
+    return _BANNED.get(type(node))
 
 
 def local_names(code: CodeType) -> tuple[str, ...]:
@@ -145,11 +117,9 @@ def place(cls: type) -> tuple[str, int]:
 def require_plain(cls: type) -> None:
     """Refuse a class whose objects do not keep their attributes in the ordinary way."""
     if type(cls) not in (type, abc.ABCMeta, type(Protocol)):
-        raise Unmodelled(f"the metaclass of {cls.__name__}")
-    for base in cls.__mro__[:-1]:
-        for hook in _HOOKS:
-            if vars(base).get(hook, ()) != ():
-                raise Unmodelled(f"{cls.__name__}, which has {hook}")
+        raise Unmodelled(f"the metaclass of {cls.__name__}", _PLAIN)
+    if hooks := [hook for base in cls.__mro__[:-1] for hook in _HOOKS if vars(base).get(hook, ()) != ()]:
+        raise Unmodelled(f"{cls.__name__}, which has {hooks[0]}", _PLAIN)
 
 
 def member(classes: tuple[type, ...], name: str) -> Any:
@@ -157,30 +127,19 @@ def member(classes: tuple[type, ...], name: str) -> Any:
     for owner in classes:
         if name in vars(owner):
             found = vars(owner)[name]
-            function = _function(found)
-            if function and function.__code__.co_qualname != f"{owner.__qualname__}.{name}":
-                code, what = function.__code__, f"a patched or generated method ({owner.__name__}.{name})"
-                if Path(code.co_filename).is_file():
-                    raise Refused(code.co_filename, code.co_firstlineno, what)
-                raise Refused(*place(owner), what)
+            inner = getattr(found, _WRAPPERS[type(found)]) if type(found) in _WRAPPERS else found
+            if type(inner) is FunctionType and inner.__code__.co_qualname != f"{owner.__qualname__}.{name}":
+                file, line = inner.__code__.co_filename, inner.__code__.co_firstlineno
+                where = (file, line) if Path(file).is_file() else place(owner)
+                raise Refused(*where, f"a patched or generated method ({owner.__name__}.{name})", _PLAIN)
             return found
     return MISSING
 
 
-def _function(found: Any) -> FunctionType | None:
-    if type(found) is staticmethod:
-        found = found.__func__
-    elif type(found) is property:
-        found = found.fget
-    return found if type(found) is FunctionType else None
-
-
-def assigned_later(cls: type) -> Iterator[str]:
-    """The attributes that a method other than `__init__` assigns to."""
-    for owner in cls.__mro__:
-        for name, found in vars(owner).items():
-            if type(found) is FunctionType and name != "__init__":
-                yield from _assigned(found.__code__)
+def assigned(cls: type, *, but: str = "") -> set[str]:
+    """The attributes that its methods assign to."""
+    methods = (found for owner in cls.__mro__ for name, found in vars(owner).items() if name != but)
+    return {name for found in methods if type(found) is FunctionType for name in _assigned(found.__code__)}
 
 
 @cache

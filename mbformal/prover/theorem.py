@@ -1,175 +1,136 @@
 """Theorems and their verdicts. Only `Theorem.check` and `Derivation.check` say "proved"."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from pathlib import Path
 from types import CodeType
 from typing import Any, Literal
-
-import z3
+from unittest.mock import patch
 
 from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.errors import LimitExceeded
 from mbformal.limits import DEFAULT_MEMORY, within
-from mbformal.prover.cases import HISTORY, SIZE, Symbolic
+from mbformal.prover.cases import Case
+from mbformal.prover.examples import Examples
 from mbformal.prover.interpreter import Interpreter
 from mbformal.prover.paths import PathExplorer, Unmet
-from mbformal.prover.replay import MAX_REPLAYED, Replay, replay
+from mbformal.prover.replay import Replay
 from mbformal.prover.source import Refused
 from mbformal.prover.values import Fault
 
 TIMEOUT = 60.0
-Status = Literal["proved", "refuted", "undecided", "vacuous"]
 
 
 @dataclass(frozen=True)
 class Verdict:
     """`example` is the witness of a proof, or the smallest counterexample. `read` is the code that
-    was interpreted. `obligation` is a Z3 formula that is unsatisfiable just if no case fails.
+    was interpreted, and `assumed` what it needs to mean what the checker took it to. `obligation` is
+    a Z3 formula that is unsatisfiable just if no case fails.
     """
 
-    status: Status
+    status: Literal["proved", "refuted", "undecided", "vacuous"]
     notes: tuple[str, ...] = ()
     example: Replay | None = None
-    read: tuple[CodeType, ...] = ()
+    read: dict[CodeType, bool] = field(default_factory=dict)
+    assumed: dict[str, None] = field(default_factory=dict)
     obligation: Any = None
 
 
 @dataclass(frozen=True)
 class Theorem:
-    """`body(case, *args)` draws a case, assumes premises, runs code and returns the conclusion."""
+    """`body(case, *args)` draws a case, assumes premises, runs code and returns the conclusion.
+
+    While it is checked, each (module, name, stand-in) of `contracts` replaces what is assumed.
+    """
 
     statement: str
     body: Callable[..., bool]
     args: tuple[Any, ...] = ()
+    contracts: tuple[tuple[Any, str, Any], ...] = ()
 
     def about(self, *args: Any, given: str = "") -> "Theorem":
         return replace(self, args=args, statement=f"{given}, {self.statement}" if given else self.statement)
 
     def check(self, timeout: float = TIMEOUT) -> Verdict:
         """Decide it for every case. Code that is not modelled raises `Refused`."""
-        runs = _Runs(self)
-
-        def decide() -> Verdict:
-            runs.explore()
-            obligation = disjunction(runs.search.closed + [facts for facts, _ in runs.failed])
-            return replace(runs.refutation() if runs.failed else runs.proof(), obligation=obligation)
-
+        verdict = Verdict("undecided")
         try:
-            verdict = within(timeout, DEFAULT_MEMORY, decide)
+            with ExitStack() as stack:
+                for contract in self.contracts:
+                    stack.enter_context(patch.object(*contract))
+                return within(timeout, DEFAULT_MEMORY, self._decide, verdict)
         except LimitExceeded as limit:
-            verdict = Verdict("undecided", (str(limit),))
+            return replace(verdict, notes=(str(limit),))
         except RecursionError:
-            verdict = Verdict("undecided", ("the code is nested too deeply",))
-        return replace(verdict, read=tuple(runs.read))
+            return replace(verdict, notes=("the code is nested too deeply",))
 
-
-def theorem(statement: str) -> Callable[[Callable[..., bool]], Theorem]:
-    return lambda body: Theorem(statement, body)
-
-
-@dataclass
-class _Runs:
-    theorem: Theorem
-    search: PathExplorer = field(default_factory=PathExplorer)
-    passed: list[list[Any]] = field(default_factory=list)
-    failed: list[tuple[Any, str]] = field(default_factory=list)
-    symbols: dict[str, Any] = field(default_factory=dict)
-    read: dict[CodeType, None] = field(default_factory=dict)
-    guessed: set[str] = field(default_factory=set)
-
-    def explore(self) -> None:
-        for path in self.search:
-            interpreter = Interpreter(path)
-            case = Symbolic(interpreter)
+    def _decide(self, verdict: Verdict) -> Verdict:
+        search, passed, failed, guessed = PathExplorer(), [], [], set()
+        for path in search:
+            case = Case(interpreter := Interpreter(path))
             try:
-                holds = interpreter.call(self.theorem.body, case, *self.theorem.args) is True
+                holds = interpreter.call(self.body, case, *self.args) is True
                 failure = None if holds else "the claim is false"
             except Unmet:
                 continue
             except Fault as fault:
                 failure = "the code raises " + " at ".join(fault.args)
             except Refused as refused:
-                raise self._blamed(refused, interpreter.left) from None
+                if search.possible(path.facts):
+                    raise _blamed(refused, interpreter) from None
+                continue
             finally:
-                self.read |= interpreter.read
-            self.symbols |= path.symbols
-            self.guessed.update(case.guessed)
+                verdict.read.update(interpreter.read)
+                verdict.assumed.update(path.assumed)
+            guessed.update(case.guessed)
             if failure is None:
-                self.passed.append(path.facts)
-            elif self.search.possible(path.facts):
-                self.failed.append((conjunction(path.facts), failure))
-
-    def _blamed(self, refused: Refused, left: list[CodeType]) -> Refused:
-        """Where a theorem cannot use what the learner gave it, name the method that ran last."""
-        scripts = Path(self.theorem.body.__code__.co_filename).parent
-        others = [code for code in left if Path(code.co_filename).parent != scripts]
-        if Path(refused.file).parent != scripts or not others:
-            return refused
-        what = f"a value from {others[-1].co_qualname}, which leads to {refused.what}"
-        return Refused(others[-1].co_filename, others[-1].co_firstlineno, what)
-
-    def proof(self) -> Verdict:
-        """No path fails. That counts once CPython has run a case that meets the premises."""
-        small = self._measure(SIZE) + self._measure(f"{HISTORY}removed") <= MAX_REPLAYED
-        for facts in self.passed:
-            if (model := self.search.model([*facts, small])) is not None:
-                witness = self._replay(model)
-                if witness.holds:
-                    return Verdict("proved", example=witness)
-                return Verdict("undecided", ("CPython does not confirm the solver's witness:",), witness)
-        if any(self.search.model(facts) is not None for facts in self.passed):
-            return Verdict("undecided", ("every case that meets the premises is too large to run",))
-        return Verdict("vacuous", ("no case meets the premises",))
-
-    def refutation(self) -> Verdict:
-        facts = [disjunction([facts for facts, _ in self.failed])]
-        history = self._minimise(facts, self._measure(HISTORY))
-        self._minimise(facts, self._measure(SIZE))
-        model = self.search.model(facts)
-        if history and self.guessed:
-            names = ", ".join(f"self.{name}" for name in sorted(self.guessed))
-            return Verdict(
-                "undecided", (f"fails in a state that may never occur: no invariant ties in {names}",)
-            )
-        example = self._replay(model)
-        if example.holds is False:
-            return Verdict("refuted", example=example)
-        if example.size > MAX_REPLAYED:
-            why = next(why for facts, why in self.failed if z3.is_true(model.eval(facts, True)))
-            return Verdict("refuted", (f"{why} in this case, which is too large to replay:",), example)
-        return Verdict("undecided", ("CPython does not confirm the solver's counterexample:",), example)
-
-    def _measure(self, prefix: str) -> Any:
-        return z3.Sum(
-            [z3.IntVal(0)] + [z3.Abs(s) for name, s in self.symbols.items() if name.startswith(prefix)]
-        )
-
-    def _minimise(self, facts: list[Any], measure: Any) -> int:
-        """Add to satisfiable facts that the measure is as small as they allow, and return it."""
-        low, high = 0, self.search.model(facts).eval(measure, True).as_long()
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (
-                (middle + 1, high)
-                if self.search.model([*facts, measure <= middle]) is None
-                else (low, middle)
-            )
-        facts.append(measure == low)
-        return low
-
-    def _replay(self, model: Any) -> Replay:
-        values = {name: _python(model.eval(symbol, True)) for name, symbol in self.symbols.items()}
-        return replay(self.theorem.body, self.theorem.args, values)
+                passed.append(path)
+            elif search.possible(path.facts):
+                failed.append((path, failure))
+        obligation = disjunction(search.closed + [conjunction(path.facts) for path, _ in failed])
+        examples = Examples(search, self.body, self.args)  # a verdict counts once CPython has run its case
+        sure, notes, example = examples.failure(failed, guessed) if failed else examples.witness(passed)
+        status: Any = "undecided" if not sure else "refuted" if failed else "proved" if example else "vacuous"
+        return replace(verdict, status=status, notes=notes, example=example, obligation=obligation)
 
 
-def _python(value: Any) -> bool | int | Fraction:
-    if z3.is_bool(value):
-        return bool(z3.is_true(value))
-    if z3.is_int_value(value):
-        return int(value.as_long())
-    return (value.approx(30) if z3.is_algebraic_value(value) else value).as_fraction()
+def _blamed(refused: Refused, interpreter: Interpreter) -> Refused:
+    """Where a theorem cannot use what the learner gave it, name the method that ran last."""
+    last, scripts = interpreter.last, [c.co_filename for c, script in interpreter.read.items() if script]
+    if not last or refused.file not in scripts:
+        return refused
+    what = f"a value from {last.co_qualname}, which leads to {refused.what}"
+    return Refused(last.co_filename, last.co_firstlineno, what, refused.instead)
+
+
+def theorem(statement: str) -> Callable[[Callable[..., bool]], Theorem]:
+    return lambda body: Theorem(statement, body)
+
+
+def induction(statement: str, start: Callable[..., Any], subject: Any) -> Theorem:
+    """That `run.goal()` holds after any number of rounds, where `run = start(case, subject)`.
+
+    `run.play()` is any one round, `run.skip()` draws any later state, and `run.invariant()` gives
+    numbers that are never negative. That must hold at the start, outlast a round and imply the goal.
+    And `skip` must cover both the start and the state after a round.
+    """
+    return Theorem(f"on any stream, {statement}", _by_induction, (start, subject))
+
+
+def _by_induction(case: Case, start: Callable[..., Any], subject: Any) -> bool:
+    run, is_start = start(case, subject), case.flag("no round was played")
+    later = start(case, subject) if is_start else run
+    later.skip()
+    if not is_start:
+        case.given(run.invariant())
+        if case.flag("the stream has ended"):
+            case.assume(not run.goal())  # here and below, so that the witness is a round
+            return False
+        later = case.copy(run)
+        run.play()
+    holds = all(number >= 0 for number in run.invariant()) and case.covers(later, run)
+    case.assume(not (is_start and holds))
+    return holds
 
 
 @dataclass(frozen=True)
@@ -190,16 +151,3 @@ class Derivation:
         return Verdict(
             "refuted" if equal is False else "undecided", (f"SymPy derives {derived}, not {published}",)
         )
-
-
-@dataclass(frozen=True)
-class Proof:
-    """The claims about one learner. Those of a `model` say nothing of shipped source, and `false`
-    claims are there to be refuted.
-    """
-
-    name: str
-    title: str
-    claims: tuple[Theorem | Derivation, ...]
-    model: bool = False
-    false: bool = False

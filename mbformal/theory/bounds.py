@@ -1,7 +1,6 @@
 """Mistake bounds: an exact `int` for numbers of any size, a SymPy expression for symbols."""
 
 import sys
-from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from typing import Any
 
@@ -27,7 +26,7 @@ def halving(size: Any) -> Any:
     69
     """
     size = _whole("size", size, 1)
-    if isinstance(size, int):
+    if not _is_formula(size):
         return size.bit_length() - 1
     import sympy
 
@@ -45,7 +44,7 @@ def lies(size: Any, k: Any) -> Any:
     size, k = _whole("size", size, 1), _whole("k", k, 0)
     if k == 0:
         return halving(size)
-    if not (isinstance(size, int) and isinstance(k, int)):
+    if _is_formula(size) or _is_formula(k):
         from mbformal.theory.symbolic import lies as symbolic
 
         return symbolic(size, k)
@@ -65,8 +64,10 @@ def weighted_majority(size: Any, errors: Any, beta: Any = Fraction(1, 2)) -> Any
         beta = _numbers.between_0_and_1("beta", beta)
     elif beta.is_positive is False or (1 - beta).is_positive is False:
         raise InvalidInput(f"beta={short_repr(beta)} must lie strictly between 0 and 1")
-    if isinstance(size, int) and isinstance(errors, int) and isinstance(beta, Fraction):
-        return _floor_log(2 / (1 + beta), [(Fraction(size), 1), (1 / beta, errors)])
+    if not (_is_formula(size) or _is_formula(errors) or _is_formula(beta)):
+        return _numbers.floor_log(
+            Fraction(2) / (1 + beta), [(Fraction(size), 1), (Fraction(1) / beta, errors)]
+        )
     import sympy
 
     beta = sympy.sympify(beta)
@@ -105,7 +106,7 @@ def winnow(n: Any, relevant: Any, factor: Any = 2) -> Any:
         return _floor(first + (base + 1) * relevant * (1 + sympy.log(n, base)))
     if alpha == 2 and n.bit_count() == 1:
         return 2 + 3 * relevant * n.bit_length()
-    return first + _floor_log(alpha, [(alpha * n, (up + down) * relevant)]) // down
+    return first + _numbers.floor_log(alpha, [(alpha * n, (up + down) * relevant)]) // down
 
 
 def is_polynomial(expr: Any, n: Any) -> bool | None:
@@ -150,19 +151,3 @@ def _floor(expr: Any) -> Any:
     import sympy
 
     return sympy.floor(expr) if expr.free_symbols else int(sympy.floor(sympy.simplify(expr)))
-
-
-def _floor_log(base: Fraction, powers: list[tuple[Fraction, int]]) -> int:
-    """The largest q with base^q ≤ the product of the powers, all of them numbers of at least 1."""
-    scale = sum(x.numerator.bit_length() * power for x, power in powers)
-    precision = 40 + scale.bit_length() + 2 * base.numerator.bit_length()
-    with localcontext(Context(prec=precision)):
-        total = sum((power * _numbers.ln(x, precision) for x, power in powers), Decimal(0))
-        estimate = total / _numbers.ln(base, precision)
-        nearest = round(estimate)
-        if abs(estimate - nearest) > Decimal("1e-20"):
-            return int(estimate)
-    product = Fraction(1)
-    for x, power in powers:
-        product *= x**power
-    return nearest if base**nearest <= product else nearest - 1

@@ -1,6 +1,6 @@
 """Exact arithmetic for the bounds and the learners."""
 
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any
@@ -53,12 +53,38 @@ def volume_bound(size: int, k: int) -> int:
     holds, fails = k, 3 * (size.bit_length() + k)
     while fails - holds > 1:
         q = (holds + fails) // 2
-        volume = term = 1
-        for j in range(k):
-            term = term * (q - j) // (j + 1)
-            volume += term
-        if (size * volume) >> q:
+        if (size * volume(q, k)) >> q:
             holds = q
         else:
             fails = q
     return holds
+
+
+def floor_log(base: Fraction, powers: list[tuple[Fraction, int]]) -> int:
+    """The largest q with base^q ≤ the product of the powers, all of them numbers of at least 1."""
+    scale = sum(x.numerator.bit_length() * power for x, power in powers)
+    precision = 40 + scale.bit_length() + 2 * base.numerator.bit_length()
+    with localcontext(Context(prec=precision)):
+        total = sum((power * ln(x, precision) for x, power in powers), Decimal(0))
+        estimate = total / ln(base, precision)
+        nearest = round(estimate)
+        if abs(estimate - nearest) > Decimal("1e-20"):
+            return int(estimate)
+    product = Fraction(1)
+    for x, power in powers:
+        product *= x**power
+    return nearest if base**nearest <= product else nearest - 1
+
+
+def scaled_power(beta: Fraction, errors: int, most: int) -> int:
+    """beta to the power `errors`, times a factor that makes it whole for up to `most` of them."""
+    return beta.numerator**errors * beta.denominator ** (most - errors)
+
+
+def volume(rounds: int, lies: int) -> int:
+    """The ways to tell at most so many lies: C(rounds, 0) + ... + C(rounds, lies)."""
+    total = term = 1
+    for j in range(lies):
+        term = term * (rounds - j) // (j + 1)
+        total += term
+    return total

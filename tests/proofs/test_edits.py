@@ -2,10 +2,12 @@
 
 import re
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from mbformal.proofs import con, halving, weighted_majority
+from mbformal.proofs import con, halving, mixture, own, weighted_majority
+from mbformal.proofs.subject import Subject, WithPrior
 
 from mbformal import reference
 from mbformal.cli import main
@@ -23,17 +25,21 @@ CLASS = "class Halving:"
 AFTER = "class EagerHalving(Halving):"
 
 
-def edited(folder, edits):
+def edited(folder, edits, after=CLASS):
     """A copy in which each key is replaced once. `@` in the new text is the old text."""
-    text = SOURCE
+    head, text = ("", SOURCE) if after == CLASS else SOURCE.split(after)
     for old, new in edits.items():
         margin = re.search(f"^( *).*{re.escape(old)}", text, re.M)[1]
         text = text.replace(
             old, textwrap.indent(new.replace("@@", "\0").replace("@", old), margin).lstrip(), 1
         )
     path = folder / "edited.py"
-    path.write_text(text.replace("\0", "@"), encoding="utf-8")
+    path.write_text((head and head + after) + text.replace("\0", "@"), encoding="utf-8")
     return path
+
+
+def as_halving(cls):
+    return own.proof("", cls, "halving", {}, False).claims
 
 
 def first_failure(path, name, theorems):
@@ -103,7 +109,7 @@ WRONG = {
 
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_edit_is_refuted_and_replayed(name, tmp_path):
-    verdict = first_failure(edited(tmp_path, WRONG[name]), "Halving", halving.theorems)
+    verdict = first_failure(edited(tmp_path, WRONG[name]), "Halving", as_halving)
     assert verdict.status == "refuted"
     assert verdict.example.holds is False
 
@@ -118,10 +124,12 @@ def test_a_bug_above_a_million_is_described(tmp_path, capsys):
 
 
 OTHERS = {
-    "Con": con.theorems,
-    "EagerHalving": lambda cls: halving.theorems(cls, is_eager=True),
-    "Plurality": lambda cls: halving.theorems(cls, several=True),
-    "WeightedMajority": weighted_majority.theorems,
+    "Con": lambda cls: con.theorems(Subject(cls)),
+    "EagerHalving": lambda cls: halving.theorems(Subject(cls), is_eager=True),
+    "Mixture": lambda cls: mixture.theorems(Subject(cls)),
+    "Plurality": lambda cls: halving.theorems(Subject(cls, traits="several more")),
+    "PriorHalving": lambda cls: halving.theorems(Subject(cls, WithPrior)),
+    "WeightedMajority": lambda cls: weighted_majority.theorems(replace(weighted_majority.REFERENCE, cls=cls)),
 }
 
 
@@ -135,15 +143,23 @@ OTHERS = {
         ("EagerHalving", "if g(x) == y]", "if g(x) == y or not wrong]"),
         ("Plurality", "(-votes.count(label),", "(votes.count(label),"),
         ("Plurality", "(-votes.count(label),", "(-(votes.count(label) // 2),"),
+        ("PriorHalving", "yes = sum(w for", "yes = sum(1 for"),
+        ("PriorHalving", "self.weights = [w for", "self.weights = [2 * w for"),
+        ("PriorHalving", "self.weights = [w for", "self.weights = [w * Fraction(1, 2) for"),
+        ("Mixture", "return max(", "return min("),
+        ("Mixture", "[w * chance for", "[w * chance * chance for"),
+        ("Mixture", "(y != self.predict_one(x))", "1"),
+        ("Mixture", "self.mistakes = self.mistakes + (y", "for e in self.experts:\n    e.learn_one(x, y)\n@"),
         ("WeightedMajority", "w * self.beta", "w * Fraction(1, 2)"),
         ("WeightedMajority", "w if h(x) == y", "w if h(x) != y"),
         ("WeightedMajority", "yes = sum(w for", "yes = sum(1 for"),
         ("WeightedMajority", "2 * yes >=", "3 * yes >="),
-        ("WeightedMajority", "[Fraction(1) for", "[Fraction(2) for"),
+        ("WeightedMajority", "[Fraction(1) for", "[Fraction(0) for"),
     ],
 )
 def test_a_wrong_edit_of_another_learner_is_refuted(name, old, new, tmp_path):
-    assert first_failure(edited(tmp_path, {old: new}), name, OTHERS[name]).status == "refuted"
+    verdict = first_failure(edited(tmp_path, {old: new}, f"class {name}"), name, OTHERS[name])
+    assert (verdict.status, verdict.example.holds) == ("refuted", False)
 
 
 HARMLESS = {
@@ -156,6 +172,12 @@ HARMLESS = {
     },
     "renames": {KEEP: "kept = [rule for rule in self.alive if y == rule(x)]\nself.alive = kept"},
     "sum": {ONES: "", VOTE: "return 2 * sum(h(x) for h in self.alive) >= len(self.alive)"},
+    "division": {VOTE: "return len(ones) >= len(self.alive) / 2"},
+    "a diary": {START: "@\nself.heard = []", COUNT: "@\nself.heard.append((x, y))"},
+    "membership": {
+        KEEP: "bad = [h for h in self.alive if h(x) != y]\n"
+        "self.alive = [h for h in self.alive if h not in bad]"
+    },
     "signs": {VOTE: "return sum(1 if h(x) else -1 for h in self.alive) >= 0"},
     "rounds up": {VOTE: "return bool(len(ones) >= (len(self.alive) + 1) // 2)"},
     "count": {VOTE: "votes = [h(x) for h in self.alive]\nreturn votes.count(True) >= votes.count(False)"},
@@ -188,23 +210,32 @@ HARMLESS = {
 
 @pytest.mark.parametrize("name", HARMLESS)
 def test_a_harmless_edit_proves(name, tmp_path):
-    assert first_failure(edited(tmp_path, HARMLESS[name]), "Halving", halving.theorems) is None
+    assert first_failure(edited(tmp_path, HARMLESS[name]), "Halving", as_halving) is None
 
 
 # `# here` marks the line that the refusal must name.
 REFUSED = {
-    "for": {VOTE: "for h in ones:  # here\n    pass\n@"},
+    "leaves a loop": {VOTE: "for h in self.alive:  # here\n    return True\n@"},
+    "reads a running total": {VOTE: "n = 0\nfor h in self.alive:\n    n += n < 3  # here\n@"},
+    "reads what it appends to": {
+        KEEP: "kept = []\nfor h in self.alive:  # here\n    if len(kept) < 9 and h(x) == y:\n"
+        "        kept.append(h)\nself.alive = kept"
+    },
+    "removes from the list that it loops over": {
+        KEEP: "for h in self.alive:\n    if h(x) != y:\n        self.alive.remove(h)  # here"
+    },
+    "a closure": {ONES: "ones = [max(lambda: h(x), lambda: 0, key=lambda f: 0) for h in self.alive]  # here"},
+    "a counter that is a fraction": {CLASS: "@  # here", START: "self.mistakes = Fraction(0)"},
+    "a list that turns into a set": {KEEP: "self.alive = {h for h in self.alive if h(x) == y}  # here"},
+    "prints itself": {COUNT: "@\nprint(self)  # here"},
     "while in dead code": {VOTE: "@\nwhile True:  # here\n    pass"},
     "try": {VOTE: "try:  # here\n    @\nfinally:\n    pass"},
-    "division": {VOTE: "return len(ones) >= len(self.alive) / 2  # here"},
-    "float": {VOTE: "return len(ones) >= 0.5 * len(self.alive)  # here"},
     "global": {COUNT: "global seen  # here\n@"},
     "walrus": {VOTE: "return (n := 2) * len(ones) >= len(self.alive)  # here"},
     "yield in a raise": {METHOD: "@  # here", COUNT: "@\nif False:\n    raise (yield)"},
     "in place": {KEEP: "self.alive[:] = [h for h in self.alive if h(x) == y]  # here"},
     "method of a list": {KEEP: "@\nself.alive.reverse()  # here"},
     "extends a list": {KEEP: "@\nself.alive += []  # here"},
-    "membership": {KEEP: "self.alive = [h for h in self.alive if h in self.alive]  # here"},
     "another instance": {ONES: "ones = [h for h in self.alive if h(0)]  # here"},
     "looks at the instance": {ONES: "@\nif x == 13:  # here\n    return True"},
     "instance is None": {ONES: "@\nif x is None:  # here\n    return True"},
@@ -214,7 +245,6 @@ REFUSED = {
     "first of a filtered list": {ONES: "@\nif ones and not ones[0](x):  # here\n    return True"},
     "spent generator": {ONES: "ones = (h for h in self.alive if h(x))  # here"},
     "keeps a generator": {KEEP: "self.alive = filter(lambda h: h(x) == y, self.alive)  # here"},
-    "length of a set": {VOTE: "return len(set(ones)) * 2 >= len(self.alive)  # here"},
     "orders a list and a tuple": {VOTE: "max((len(ones), 0), list((0, 1)))  # here\n@"},
     "a set of True and 1": {VOTE: "max(set([True, 1]), key=lambda v: v is not True)  # here\n@"},
     "predicts a tuple": {"def predict_one(self, x: Any) -> Any:": "@  # here", VOTE: "@,"},
@@ -275,7 +305,7 @@ REFUSED = {
     "attribute hook": {CLASS: "@  # here", METHOD: "def __setattr__(self, name, value):\n    pass\n@"},
     "metaclass": {CLASS: "class Meta(type):\n    pass\nclass Halving(metaclass=Meta):  # here"},
     "a builtin base": {CLASS: "class Halving(dict):  # here"},
-    "no counter": {CLASS: "@  # here", START: "pass"},
+    "no counter": {"hypotheses: _Hypotheses) -> None:": "@  # here", START: "pass"},
 }
 
 
@@ -284,7 +314,7 @@ def test_unmodelled_code_is_refused_with_its_place(name, tmp_path, capsys):
     path = edited(tmp_path, REFUSED[name])
     assert main(["prove", f"{path}:Halving"]) == 2
     out, err = capsys.readouterr()
-    line = int(re.search(re.escape(str(path)) + r":(\d+): the checker does not model", err)[1])
+    line = int(re.search(re.escape(str(path)) + r":(\d+): the checker does not model .*; \w", err)[1])
     assert "# here" in path.read_text(encoding="utf-8").splitlines()[line - 1]
     assert "proved" not in out
 

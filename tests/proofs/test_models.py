@@ -8,7 +8,7 @@ from math import comb
 
 import pytest
 import sympy
-from mbformal.proofs import elimination, lies, longest_survivor, perceptron, standard_optimal, winnow
+from mbformal.proofs import elimination, longest_survivor, standard_optimal, winnow
 
 import mbformal as mb
 
@@ -17,21 +17,6 @@ SEEDS = range(12)
 
 def table(draw, rows, points):
     return draw.sample(list(itertools.product([False, True], repeat=points)), rows)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_perceptron(seed):
-    draw, bias = random.Random(seed), seed % 2 == 0
-    learner, w, mistakes = mb.Perceptron(bias=bias), [0] * (3 + bias), 0
-    for _ in range(60):
-        x, y = [Fraction(draw.randint(-2, 2), draw.randint(1, 2)) for _ in range(3)], draw.random() < 0.5
-        extended = x + [1] * bias
-        guess = perceptron.predict(sum(a * b for a, b in zip(w, extended, strict=True)))
-        assert learner.predict_one(x) == guess
-        learner.learn_one(x, y)
-        if guess != y:
-            w, mistakes = [perceptron.update(a, b, y) for a, b in zip(w, extended, strict=True)], mistakes + 1
-    assert learner.mistakes == mistakes > 0
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -97,14 +82,6 @@ def at_most(r, s):
     return sum(comb(r, j) for j in range(s + 1))
 
 
-def test_the_model_of_wrong_labels_speaks_of_real_binomials():
-    for r, s in itertools.product(range(12), range(6)):
-        lower, weight = at_most(r, s - 1), comb(r, s)
-        assert lies.volume(lower, weight) == at_most(r + 1, s)
-        assert lies.volume_after(lower, weight, True) == at_most(r, s)
-        assert lies.volume_after(lower, weight, False) == at_most(r, s - 1)
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_halving_with_lies_and_its_reference(seed):
     draw, k = random.Random(seed), 1 + seed % 3
@@ -115,8 +92,8 @@ def test_halving_with_lies_and_its_reference(seed):
     assert len(rows) * at_most(left + 1, k) < 2 ** (left + 1)
     for _ in range(30):
         x = draw.randrange(6)
-        weights = (sum(comb(left, s) for row, s in spare.items() if row[x] == y) for y in (True, False))
-        guess = lies.predict(*weights)
+        yes, no = (sum(comb(left, s) for row, s in spare.items() if row[x] == y) for y in (True, False))
+        guess = yes >= no
         assert learner.predict_one(x) == explicit.predict_one(x) == guess
         after = {row: s - (row[x] == guess) for row, s in spare.items() if s or row[x] != guess}
         y = not guess if after and draw.random() < 0.7 else guess

@@ -1,11 +1,7 @@
-import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from mbformal import proofs, reference
 from mbformal.cli import main
 
 OWN = '''
@@ -66,10 +62,10 @@ def own(tmp_path):
 def test_a_class_in_another_style_proves_and_its_obligations_are_written(own, tmp_path, capsys):
     assert main(["prove", f"{own}:Mine", "--smtlib", str(tmp_path / "new" / "smt")]) == 0
     out = capsys.readouterr().out
-    assert "of own.py: Mine.predict_one, Mine.learn_one" in out
+    assert "of own.py: Mine.__init__, Mine.predict_one, Mine.learn_one" in out
     assert "importing" not in out
-    assert out.endswith("10 proved\n")
-    assert len(list((tmp_path / "new" / "smt").glob("*.smt2"))) == 10
+    assert out.endswith("9 proved\n")
+    assert len(list((tmp_path / "new" / "smt").glob("*.smt2"))) == 9
 
 
 def test_an_eager_class_proves_only_as_such(own, capsys):
@@ -90,8 +86,8 @@ def test_a_neighbour_hides_a_module_of_its_name_as_when_python_runs_the_file(own
 
 def test_a_refutation_shows_hypotheses_instance_and_label(own, capsys):
     assert main(["prove", f"{own}:Contrary"]) == 1
-    shown = capsys.readouterr().out.split("refuted    on a mistake, 2*|H'| <= |H|")[1].splitlines()[2:6]
-    hypotheses, instance, label, replayed = (line.strip() for line in shown)
+    shown = capsys.readouterr().out.split("refuted    on a mistake, 2*|H'| <= |H|")[1].splitlines()[2:7]
+    hypotheses, instance, label, _, replayed = (line.strip() for line in shown)
     assert hypotheses == f"hypotheses: 1, whose answers h(x) are {label.removeprefix('label: y = ')}"
     assert instance == "instance: x = 0"
     assert replayed == "replayed in CPython: the claim is false; it ends with len(alive) = 1 and mistakes = 1"
@@ -124,7 +120,21 @@ def test_bad_input_is_status_2(text, target, message, tmp_path, monkeypatch, cap
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("options", [["--timeout", "0"], ["--timeout", "nan"], ["--eager"]])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--timeout", "0"],
+        ["--timeout", "nan"],
+        ["--eager"],
+        ["--as", "con"],
+        ["--name", "alive=a"],
+        ["a.py:A", "--as", "winnow"],
+        *(
+            ["a.py:A", "--name", "alive=a", "--name", n]
+            for n in ("alive", "x=a", "alive=b", "mistakes=a", "weights=")
+        ),
+    ],
+)
 def test_bad_options_are_status_2(options):
     assert main(["prove", *options]) == 2
 
@@ -132,21 +142,3 @@ def test_bad_options_are_status_2(options):
 def test_the_help_says_that_the_file_is_imported(capsys):
     assert main(["prove", "--help"]) == 0
     assert "imports the file" in " ".join(capsys.readouterr().out.split())
-
-
-def test_editing_the_shipped_source_turns_the_command_red(tmp_path):
-    package, ignored = tmp_path / "mbformal", shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(reference.__file__).parent, package, ignore=ignored)
-    shutil.copytree(Path(proofs.__file__).parent, package / "proofs", ignore=ignored, dirs_exist_ok=True)
-    for file, old, new in [
-        ("reference.py", "2 * len(ones)", "3 * len(ones)"),
-        ("learners/halving.py", "alive = alive.given(example)", "pass"),
-    ]:
-        text = (package / file).read_text(encoding="utf-8")
-        (package / file).write_text(text.replace(old, new), encoding="utf-8")
-    command = [sys.executable, "-m", "mbformal", "prove"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 1
-    parts = done.stdout.split("\n\n")
-    red = [part.split()[0] for part in parts if "refuted    on a mistake, 2*|H'| <= |H|" in part]
-    assert red == ["reference.Halving", "mb.Halving", "mb.Halving", "reference.EagerHalving"]

@@ -2,14 +2,18 @@ from fractions import Fraction
 
 import pytest
 import z3
-from mbformal.proofs import halving, lies, perceptron, standard_optimal, winnow
+from mbformal.proofs import halving, rounds, standard_optimal, winnow
 from mbformal.proofs.recurrences import steps_until
+from mbformal.proofs.subject import Subject
 
 from mbformal import reference
 from mbformal.errors import LimitExceeded
 from mbformal.prover import operators, paths
-from mbformal.prover.report import report
-from mbformal.prover.theorem import Derivation, Proof, Theorem
+from mbformal.prover.report import Proof, report
+from mbformal.prover.theorem import Derivation, Theorem, induction
+from mbformal.prover.values import Native
+
+HALVING = Subject(reference.Halving)
 
 
 def contradictory(case):
@@ -19,9 +23,9 @@ def contradictory(case):
 
 
 def no_such_mistake(case):
-    learner = case.learner(reference.Halving)
+    learner = rounds.any_state(case, HALVING)
     case.assume(len(learner.alive) == 1)
-    case.assume(halving.play(case, learner, case.token("x"), case.label()))
+    case.assume(rounds.play(case, learner, case.token("x"), case.label()))
     return True
 
 
@@ -79,7 +83,7 @@ def test_an_unknown_from_the_solver_is_undecided(monkeypatch):
 
 def test_too_many_paths_are_undecided(monkeypatch):
     monkeypatch.setattr(paths, "MAX_PATHS", 2)
-    assert halving.halves.about(halving.any_state(reference.Halving)).check().status == "undecided"
+    assert halving.halves.about(HALVING).check().status == "undecided"
 
 
 def test_only_true_is_a_conclusion_and_no_claim_is_no_success():
@@ -111,10 +115,6 @@ def minority(yes, no):
     return yes < no
 
 
-def lenient(wx):
-    return wx >= -1
-
-
 def tripled(weight, y):
     return weight * (3 if y else Fraction(1, 2))
 
@@ -126,9 +126,7 @@ def timid(weight, y):
 @pytest.mark.parametrize(
     ("model", "name", "wrong"),
     [
-        (lies, "predict", minority),
         (standard_optimal, "predict", minority),
-        (perceptron, "predict", lenient),
         (winnow, "update", tripled),
         (winnow, "update", timid),
     ],
@@ -136,3 +134,45 @@ def timid(weight, y):
 def test_a_wrong_model_is_refuted(model, name, wrong, monkeypatch):
     monkeypatch.setattr(model, name, wrong)
     assert report(model.PROOFS) == 1
+
+
+class Counting:
+    """n starts at `first`, and each round adds `step`. The claim is that it is at least `least`."""
+
+    def __init__(self, case, numbers):
+        self.case, self.n, self.step = case, numbers.first, numbers.step
+        self.floor, self.least = numbers.floor, numbers.least
+
+    def skip(self):
+        self.n = self.case.past("n")
+
+    def play(self):
+        self.n += self.step
+
+    def invariant(self):
+        return [self.n - self.floor]
+
+    def goal(self):
+        return self.n >= self.least
+
+
+class Numbers(Native):
+    def __init__(self, *numbers):
+        self.first, self.step, self.floor, self.least = numbers
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "floor", "least", "expected"),
+    [
+        (5, 1, 5, 3, "proved"),
+        (4, 1, 5, 3, "refuted"),  # at the start
+        (5, -1, 5, 3, "refuted"),  # in a round
+        (5, 1, 2, 3, "refuted"),  # the invariant is too weak
+        (-1, 1, -1, 0, "undecided"),  # `skip` draws no negative number, and so misses the start
+        (0, -1, -9, -9, "undecided"),  # nor the state after a round; and the claim is false
+    ],
+)
+def test_an_induction_checks_start_round_goal_and_that_every_state_is_drawn(
+    first, step, floor, least, expected
+):
+    assert induction("", Counting, Numbers(first, step, floor, least)).check().status == expected

@@ -1,0 +1,255 @@
+"""All that the theorems about the shipped learners assume of a space and of the checks on arguments.
+
+A stand-in takes the place of each. The code that is proved cannot change one, nor use a name of it
+that the class it `STANDS_FOR` lacks. An assertion here is a duty of that code.
+"""
+
+# mypy: allow-subclassing-any
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from mbformal.proofs.subject import Explicit
+
+from mbformal.circuit.sorts import Variable
+from mbformal.engines.facts import Example
+from mbformal.prover.cases import Case
+from mbformal.prover.theorem import Theorem
+from mbformal.prover.values import Native
+from mbformal.space.codec import Codec
+from mbformal.space.core import Core
+from mbformal.space.layers import Layers
+from mbformal.space.spec import SpaceSpec
+from mbformal.theory import bounds
+
+
+class Current(Native):
+    """The case, for the stand-ins of functions, whose arguments do not hold it."""
+
+    case: Any = None
+    tally: Any = None
+
+    def enter(self, case: Case) -> None:
+        self.case, self.tally = case, None
+
+    def first(self, tally: Any) -> Any:
+        self.tally = tally if self.tally is None else self.tally
+        return self.tally
+
+    def is_boolean(self, label: Any) -> bool:
+        return label is False
+
+    def absent(self, argument: Any) -> bool:
+        return isinstance(argument, str)
+
+
+CURRENT = Current()
+
+
+class Plumbing:
+    """A time limit changes nothing, and a label or an instance is its own code."""
+
+    STANDS_FOR = (SpaceSpec, Codec, Variable)
+
+    def run(self, work: Any, first: Any = "", second: Any = "") -> Any:
+        if CURRENT.absent(first):
+            return work()
+        return work(first) if CURRENT.absent(second) else work(first, second)
+
+    def instance(self, x: Any) -> Any:
+        return x
+
+    def example(self, x: Any, y: Any) -> "Told":
+        return Told(x, y)
+
+    def encode(self, tie: Any) -> Any:
+        return tie.code
+
+    def decode(self, code: Any) -> Any:
+        return code
+
+
+class Told:
+    STANDS_FOR = (Example,)
+
+    def __init__(self, instance: Any, label: Any) -> None:
+        self.instance, self.label = instance, label
+
+    def narrowed(self, core: "Listing") -> "Listing":
+        x, y = self.instance, self.label
+        weights = [w for h, w in zip(core.hypotheses, core.weights, strict=True) if h(x) == y]
+        return Listing([h for h in core.hypotheses if h(x) == y], weights, core.tie)
+
+
+class Listing:
+    """A space's core behaves as a list of hypotheses with positive weights."""
+
+    STANDS_FOR = (Core,)
+
+    def __init__(self, hypotheses: Any, weights: Any, tie: Any) -> None:
+        self.hypotheses, self.weights, self.tie = hypotheses, weights, tie
+        self.spec = self.codec = self.label = Plumbing()
+
+    @property
+    def within(self) -> "Listing":
+        return self
+
+    def count(self) -> Any:
+        return len(self.hypotheses)
+
+    def size(self) -> Any:
+        """At least the total weight over that of any one hypothesis, such as the target."""
+        case = CURRENT.case
+        assert case.same(self.hypotheses, case.hypotheses()), "only that of the first space is known"
+        size, pairs = case.ratio("size"), list(zip(self.hypotheses, self.weights, strict=True))
+        case.given([size - 1])
+        case.given([size * w - sum(self.weights) for h, w in pairs if case.is_target(h)])
+        return size
+
+    def given(self, fact: Any) -> Any:
+        return fact.narrowed(self)
+
+    def sample(self, source: Any, uniform: bool = False) -> "Drawn":
+        """The list is in any order, so a draw from it may as well be the first."""
+        assert self.hypotheses, "the space is empty"
+        return Drawn(self)
+
+    def majority(self, instance: Any, tie: Any = None) -> Any:
+        assert self.hypotheses, "the space is empty"
+        return self.heaviest(Votes([h(instance) for h in self.hypotheses], self.weights), tie)
+
+    def heaviest(self, votes: "Votes", tie: Any = None) -> Any:
+        """Any label with the most votes, the same for the same votes. Of several, it gets the first name."""
+        case, labels = CURRENT.case, CURRENT.case.labels()
+        assert case.same(tie, self.tie), "asked with another tie rule than the learner's"
+        tally = [votes.of(label) for label in labels]
+        assert case.same(tally, CURRENT.first(tally)), "a round may hold only one vote"
+        winner = case.label("the winner") if CURRENT.is_boolean(labels[0]) else labels[0]
+        case.given([votes.of(winner) - other for other in tally])
+        return winner
+
+
+class Drawn:
+    """The row and the hypothesis that a core drew, and the constraint that one is, or `is_not`, it."""
+
+    STANDS_FOR = ()
+
+    def __init__(self, core: Listing, is_not: bool = False) -> None:
+        self.core, self.is_not = core, is_not
+
+    def __call__(self, x: Any) -> Any:
+        return self.core.hypotheses[0](x)
+
+    def narrowed(self, core: Listing) -> Listing:
+        assert self.is_not and CURRENT.case.same(core, self.core), "it must remove the one that was drawn"
+        return Listing(core.hypotheses[1:], core.weights[1:], core.tie)
+
+
+class Votes:
+    STANDS_FOR = ()
+
+    def __init__(self, labels: Any, weights: Any) -> None:
+        self.labels, self.weights = labels, weights
+
+    def of(self, label: Any) -> Any:
+        return sum(w for y, w in zip(self.labels, self.weights, strict=True) if y == label)
+
+
+class Counted:
+    """Layers behave as a list of hypotheses, each with its errors; or, with a `most`, those it has left."""
+
+    STANDS_FOR = (Layers,)
+
+    def __init__(self, start: Listing, most: Any, within: Any = None, marks: Any = None) -> None:
+        self.start, self.most, self.within = start, most, start if within is None else within
+        self.marks = [most or 0 for _ in start.hypotheses] if marks is None else marks
+
+    @property
+    def examples(self) -> Any:
+        """No hypothesis has more errors than this list is long."""
+        return CURRENT.case.crowd("examples")
+
+    def count(self) -> Any:
+        return self.within.count()
+
+    def votes(self, instance: Any, weight: Any) -> Votes:
+        factors = [weight(mark if self.most is None else self.most - mark) for mark in self.marks]
+        weights = [w * factor for w, factor in zip(self.within.weights, factors, strict=True)]
+        return Votes([h(instance) for h in self.within.hypotheses], weights)
+
+    def majority(self, instance: Any, weight: Any, tie: Any = None) -> Any:
+        return self.start.heaviest(self.votes(instance, weight), tie)
+
+    def given(self, example: Told) -> "Counted":
+        step, old = 1 if self.most is None else -1, self.within
+        rows = [
+            (h, w, mark + step * (h(example.instance) != example.label))
+            for h, w, mark in zip(old.hypotheses, old.weights, self.marks, strict=True)
+        ]
+        rows = [row for row in rows if row[2] >= 0]
+        within = Listing([row[0] for row in rows], [row[1] for row in rows], old.tie)
+        return Counted(self.start, self.most, within, [row[2] for row in rows])
+
+
+def itself(value: Any) -> Any:
+    return value
+
+
+def checked(name: str, value: Any) -> Any:
+    return value
+
+
+def whole_number(name: str, value: Any, least: int = 0) -> Any:
+    assert value >= least and int(value) == value
+    return value
+
+
+def between_0_and_1(name: str, value: Any) -> Any:
+    assert 0 < value < 1
+    return Fraction(value)
+
+
+def never(value: Any) -> bool:
+    return False
+
+
+class Shipped(Explicit):
+    """A view of a shipped learner, whose `_state` is all that may change."""
+
+    def made(self, hypotheses: Any) -> Any:
+        CURRENT.enter(self.case)
+        self.start = Listing(hypotheses, self.case.numbers(hypotheses, "prior weight", 1), self.tie())
+        return self.built(self.case.flag("eager") if self.subject.eager is None else self.subject.eager)
+
+    def built(self, eager: bool) -> Any:
+        raise NotImplementedError
+
+    def tie(self) -> Any:
+        return None
+
+    def any_part(self) -> Listing:
+        alive = self.case.survivors()
+        return Listing(alive, self.case.numbers(alive, "weight", 1), self.start.tie)
+
+    def restart(self, state: Any) -> None:
+        self.case.age(self.learner)
+        self.write("_state", state)
+
+    @property
+    def alive(self) -> Any:
+        return self.learner.space.hypotheses
+
+    @property
+    def weights(self) -> Any:
+        return self.learner.space.weights
+
+    def limit(self) -> Any:
+        return self.learner.mistake_bound
+
+
+def assuming(module: Any, claims: list[Theorem], *more: tuple[Any, str, Any]) -> list[Theorem]:
+    """The claims, with the stand-ins in place in a learner's module."""
+    names = {"hypotheses_of": itself, "space_of": itself, "flag": checked, "whole_number": whole_number}
+    contracts = [(module, name, stand_in) for name, stand_in in names.items() if hasattr(module, name)]
+    contracts += [(bounds, "whole_number", whole_number), (bounds, "_is_formula", never)]
+    return [replace(claim, contracts=(*contracts, *more)) for claim in claims]

@@ -1,0 +1,78 @@
+"""The theorems about a user's own class."""
+
+import io
+from contextlib import redirect_stdout, suppress
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from mbformal.proofs import con, halving, weighted_majority
+from mbformal.proofs.subject import Subject
+
+from mbformal.errors import short_repr
+from mbformal.prover.names import defaults
+from mbformal.prover.report import Proof
+from mbformal.prover.source import Refused, assigned, member, place
+
+SCRIPTS = {"halving": halving, "con": con, "weighted-majority": weighted_majority}
+WORDS = ("alive", "weights", "mistakes", "predict_one", "learn_one")
+
+
+def proof(title: str, cls: type, kind: str, names: dict[str, str], eager: bool) -> Proof:
+    """Boolean options take either value. The title names the value of every other argument."""
+    constructor = member(cls.__mro__, "__init__")
+    if type(constructor) is not FunctionType:
+        raise Refused(*place(cls), "a learner without an __init__", "give it one that takes the hypotheses")
+    settings = dict(sorted(defaults(constructor).items()))
+    parameters = constructor.__code__.co_varnames[1 : constructor.__code__.co_argcount]
+    settings = {name: value for name, value in settings.items() if name not in parameters[:1]}
+    options = tuple(name for name, value in settings.items() if type(value) is bool)
+    # A guess at whether a list may turn into a tuple. Where it is wrong, the checker refuses the code.
+    tuples = (file := Path(place(cls)[0])).is_file() and b"tuple(" in file.read_bytes()
+    subject = Subject(cls, names=names, options=options, tuples=tuples)
+    said = {
+        n: f"either value of {n}" if n in subject.options else f"{n}={short_repr(v)}"
+        for n, v in settings.items()
+    }
+    if kind == "weighted-majority":
+        beta: Fraction | None = _factor(subject)
+        if parameters[1:2] == ("beta",) and ("beta" not in settings or _near(settings["beta"]) == beta):
+            said["beta"], beta = "every 0 < beta < 1", None
+        else:
+            said["factor"] = f"the factor {beta} for beta"
+        subject = replace(subject, view=weighted_majority.Weighted, traits="ordered", noisy=True, beta=beta)
+    _require_words(subject)
+    title += ", for pure hypotheses with Boolean labels" + "".join(f", {text}" for text in said.values())
+    return Proof(kind, title, SCRIPTS[kind].theorems(subject, eager))
+
+
+def _require_words(subject: Subject) -> None:
+    cls = subject.cls
+    for ours in WORDS:
+        theirs = subject.word(ours)
+        found = member(cls.__mro__, theirs)
+        if ours.endswith("_one"):
+            missing = type(found) is not FunctionType and f"a plain method {theirs}"
+        else:
+            missing = theirs not in assigned(cls) and type(found) is not int and f"self.{theirs}"
+        if missing and (ours != "weights" or subject.noisy):
+            instead = f"if it has another name, pass --name {ours}=NAME"
+            raise Refused(*place(cls), f"a learner without {missing}", instead)
+
+
+def _near(number: Any) -> Fraction | None:
+    return Fraction(number).limit_denominator(10**6) if isinstance(number, float | Fraction) else None
+
+
+def _factor(subject: Subject) -> Fraction:
+    """What one mistake does to a weight. It is a guess, which the theorems then check."""
+    with suppress(Exception), redirect_stdout(io.StringIO()):
+        learner = subject.cls([lambda x: True])
+        before = getattr(learner, subject.word("weights"))[0]
+        getattr(learner, subject.word("learn_one"))(0, False)
+        factor = _near(Fraction(getattr(learner, subject.word("weights"))[0]) / Fraction(before))
+        if factor is not None and 0 < factor < 1:
+            return factor
+    return Fraction(1, 2)

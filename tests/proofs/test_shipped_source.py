@@ -1,0 +1,182 @@
+"""The proofs about the shipped learners follow their real source, and the real parts keep the contracts."""
+
+import importlib
+import inspect
+import random
+from fractions import Fraction
+from math import comb
+from pathlib import Path
+
+import pytest
+import z3
+
+import mbformal as mb
+from mbformal.cli import main
+from mbformal.learners import con, halving, lies, perceptron, weighted_majority
+from mbformal.prover.source import Refused
+from mbformal.space.layers import Layers
+from mbformal.space.space import core_of
+from mbformal.theory import bounds, numbers
+
+
+def functions(names, module):
+    for value in names.values():
+        value = getattr(value, "fget", getattr(value, "__func__", value))
+        if inspect.isclass(value) and value.__module__ == module.__name__:
+            yield from functions(vars(value), module)
+        elif inspect.isfunction(value) and value.__code__.co_filename == module.__file__:
+            yield value
+
+
+@pytest.fixture
+def edit(tmp_path, monkeypatch):
+    """Gives a module's functions the code of an edited copy of its file."""
+
+    def apply(module, old, new):
+        text = Path(module.__file__).read_text(encoding="utf-8")
+        assert old in text
+        (path := tmp_path / "edited.py").write_text(text.replace(old, new, 1), encoding="utf-8")
+        codes = [compile(path.read_bytes(), str(path), "exec")]
+        for code in codes:
+            codes += filter(inspect.iscode, code.co_consts)
+        by_name = {code.co_qualname: code for code in codes}
+        for function in list(functions(vars(module), module)):
+            monkeypatch.setattr(function, "__code__", by_name[function.__code__.co_qualname])
+
+    return apply
+
+
+def first_failure(script, about):
+    claims = importlib.import_module(f"mbformal.proofs.{script}").PROOFS[0].claims
+    verdicts = (claim.check(timeout=600) for claim in claims if about in claim.statement)
+    return next((verdict.status for verdict in verdicts if verdict.status != "proved"), "proved")
+
+
+HALVING, WEIGHTED, STREAM = "symbolic_halving", "symbolic_weighted_majority", "on any stream"
+WRONG = [
+    (HALVING, STREAM, halving, "return self._bound\n", "return self._bound // 2\n"),
+    (HALVING, STREAM, bounds, "size.bit_length() - 1", "size.bit_length() - 2"),
+    (HALVING, "mistake_bound is", bounds, "size.bit_length() - 1", "size.bit_length()"),
+    (HALVING, "eager,", halving, 'flag("eager", eager)', "False"),
+    (HALVING, "no tie rule", halving, 'flag("eager", eager)', 'flag("eager", eager) and tie is not None'),
+    (HALVING, "on a mistake", halving, "alive = alive.given(example)", "pass"),
+    (
+        HALVING,
+        "on a mistake",
+        halving,
+        "alive.majority(example.instance, self._tie)",
+        "alive.majority(example.instance)",
+    ),
+    (HALVING, "on a mistake", halving, "if not alive.count():", "if alive.count() < 2:"),
+    (HALVING, "the counter", halving, "mistakes + wrong", "mistakes + 1"),
+    (HALVING, "it starts", halving, "= alive, 0", "= alive, 1"),
+    (HALVING, STREAM, halving, "math.floor(size * volume", "math.floor(1 * volume"),
+    ("symbolic_con", "a mistake removes", con, "= _without(alive, row),", "= alive,"),
+    (
+        "symbolic_con",
+        "a mistake removes",
+        con,
+        "z3.Not(row_formula(alive.spec, row))",
+        "row_formula(alive.spec, row)",
+    ),
+    (
+        "symbolic_con",
+        "a mistake removes",
+        con,
+        "self._drawn(alive, rounds), dropped",
+        "state.hypothesis, dropped",
+    ),
+    ("symbolic_con", STREAM, bounds, '_whole("size", size, 1) - 1', '_whole("size", size, 1) - 2'),
+    (
+        WEIGHTED,
+        "a majority",
+        weighted_majority,
+        "return self._state[0].majority(",
+        "return not self._state[0].majority(",
+    ),
+    (
+        WEIGHTED,
+        "a majority",
+        weighted_majority,
+        "scaled_power(self._beta, errors",
+        "scaled_power(self._beta, 0",
+    ),
+    (WEIGHTED, "eager,", weighted_majority, "if wrong or self._eager", "if wrong"),
+    (WEIGHTED, STREAM, weighted_majority, "self._errors, self._beta", "0, self._beta"),
+    ("lies", STREAM, lies, "self.allowed - wrong", "self.allowed"),
+    ("perceptron", STREAM, perceptron, "+ sign * value", "- sign * value"),
+    ("perceptron", STREAM, perceptron, "self._radius**2 + self._bias", "self._radius**2"),
+]
+
+
+@pytest.mark.parametrize(("script", "about", "module", "old", "new"), WRONG, ids=[row[-1] for row in WRONG])
+def test_a_wrong_edit_is_refuted(script, about, module, old, new, edit):
+    edit(module, old, new)
+    assert first_failure(script, about) == "refuted"
+
+
+def test_a_harmless_edit_proves(edit):
+    edit(halving, "if not alive.count():", "if alive.count() < 1:")
+    assert first_failure(HALVING, "on a mistake") == "proved"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("if not alive.count():", "if not alive.hypotheses:"),  # only the stand-in has that
+        ("alive = alive.given(example)", "alive.record = None"),
+        ("alive = alive.given(example)", "self._eager = True"),
+        ("if wrong or self._eager:", "if wrong or self._tie is None:"),
+    ],
+)
+def test_what_goes_beyond_the_contract_is_refused(old, new, edit):
+    edit(halving, old, new)
+    with pytest.raises(Refused, match=r"edited\.py:\d+"):
+        first_failure(HALVING, "2*|H'|" if "_tie" not in new else "a correct round")
+
+
+def test_an_edit_of_the_shipped_source_turns_the_command_red(edit, monkeypatch, capsys):
+    monkeypatch.setattr("mbformal.proofs.SCRIPTS", ["symbolic_con"])
+    edit(con, "= _without(alive, row),", "= alive,")
+    assert main(["prove"]) == 1
+    assert "refuted    a mistake removes a survivor" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("labels", [2, 3, 5])
+def test_a_real_core_and_its_layers_behave_as_a_weighted_list(labels):
+    a, b, x = z3.BitVecs("a b x", 3)
+    value, draw = z3.URem(a * x + b, labels), random.Random(labels)
+    rule = value == 1 if labels == 2 else value
+    start = core_of(mb.Space([a, b], inputs=[x], rule=rule, where=a != b, prior=[(z3.ULT(a, 3), 5)]))
+    rows = {(i, j): 5 if i < 3 else 1 for i in range(8) for j in range(8) if i != j}
+    run, target = start.spec.run, draw.choice(list(rows))
+    assert run(start.size) == sum(rows.values())
+    core, layers, errors = start, Layers(start, 1), dict.fromkeys(rows, 0)
+    for point in draw.sample(range(8), 8):
+        says = {(i, j): (i * point + j) % 8 % labels for i, j in rows}
+        example = start.codec.example(point, bool(says[target]) if labels == 2 else says[target])
+        for factors, winner in (
+            ((1, 0), run(core.majority, example.instance)),
+            ((3, 1), run(layers.majority, example.instance, (3, 1).__getitem__)),
+        ):
+            votes = [
+                sum(w * factors[errors[h]] for h, w in rows.items() if says[h] == y and errors[h] < 2)
+                for y in range(labels)
+            ]
+            assert votes[winner] == max(votes)
+        core, layers = run(core.given, example), run(layers.given, example)
+        errors = {h: e + (says[h] != says[target]) for h, e in errors.items()}
+        assert [run(core.count), run(layers.count)] == [sum(e <= k for e in errors.values()) for k in (0, 1)]
+
+
+def test_the_assumed_arithmetic_is_right():
+    for size in (1, 2, 3, 8, 9, 1000):
+        for k in range(4):
+            q = numbers.volume_bound(size, k)
+            assert numbers.volume(q + 1, k) == sum(comb(q + 1, j) for j in range(k + 1))
+            assert size * numbers.volume(q + 1, k) < 2 ** (q + 1)
+            for beta in (Fraction(1, 2), Fraction(1, 3), Fraction(9, 10)):
+                base = 2 / (1 + beta)
+                q = numbers.floor_log(base, [(Fraction(size), 1), (1 / beta, k)])
+                assert base**q <= size / beta**k < base ** (q + 1)
+                assert numbers.scaled_power(beta, k, 3) == beta**k * numbers.scaled_power(beta, 0, 3) > 0
