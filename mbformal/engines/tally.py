@@ -17,7 +17,7 @@ _ROWS = 1024  # times the square of the layers: their diagrams grow both in numb
 _MOST_VOTER_BITS = 2**28  # a round holds a set of rows for each label
 
 # A vote first takes layers until the others weigh 2^-4 as much, and only if that is too close, more.
-_PRECISIONS = (4, 16)
+_PRECISIONS = (4, 8, 16)
 Weight = Callable[[int], int]
 
 
@@ -80,10 +80,10 @@ class Tally:
         table, digits = self.table.squeezed(alive, digits) or (self.table, digits)
         return Tally(table, alive if table is self.table else table.start(), digits)
 
-    def _ascending(self) -> Iterator[tuple[int, int]]:
-        """Each number of errors that some rows have, and those rows."""
+    def _ascending(self, rows: int) -> Iterator[tuple[int, int]]:
+        """Each number of errors that some of the rows have, and those rows."""
         digits = self._digits
-        stack = [(0, self.alive, len(digits))] if self.alive else []
+        stack = [(0, rows, len(digits))] if rows else []
         while stack:
             errors, rows, position = stack.pop()
             while position:
@@ -104,7 +104,7 @@ class Tally:
     def polls(self, instance: Instance) -> Iterator[tuple[int, dict[int, int]]]:
         """Each number of errors that some rows have, and their votes."""
         sides = self._sides(instance).items()
-        for errors, rows in self._ascending():
+        for errors, rows in self._ascending(self.alive):
             limits.check()
             yield errors, {label: self._size(both) for label, side in sides if (both := rows & side)}
 
@@ -116,7 +116,7 @@ class Tally:
         sides, size = self._sides(instance).items(), self._size
         for precision in _PRECISIONS:
             if head is None or head.precision < precision:
-                head = self._head(weight, precision)
+                head = self._longer(head or _Head(0, [], [], 0, 0), weight, precision)
                 if isinstance(weight, MethodType):  # weakly, since its owner holds this tally
                     self._known = WeakMethod(weight), head
             elif head.precision > precision:
@@ -135,13 +135,12 @@ class Tally:
                     return leader
         return None
 
-    def _head(self, weight: Weight, precision: int) -> _Head:
+    def _longer(self, head: _Head, weight: Weight, precision: int) -> _Head:
         limits.check()
-        layers: list[int] = []
-        factors: list[int] = []
-        total = most = 0
-        rest = self._size(self.alive)
-        for errors, rows in self._ascending():
+        layers, factors, total = [*head.layers], [*head.factors], head.total
+        left, most = self.alive - sum(layers), max(factors, default=0)
+        rest = self._size(left)
+        for errors, rows in self._ascending(left):
             factor = weight(errors)
             if factor >= most:
                 most = factor
