@@ -117,7 +117,13 @@ class Sample:
         return padded
 
     def _collect(self, steps: Sequence[tuple[Floats, NDArray[np.intp]]]) -> None:
-        self.suspicion = np.mean([suspicion for suspicion, _ in steps], 0) + 1e-9
+        # Suspects that every run treated alike share one figure. Else it would tell which ones the sample
+        # holds, and a run that splits the sample would not split the causes.
+        marks = self._changes[:-1] @ self._chance.integers(2**40, size=self._changes.shape[1])
+        _, kinds = np.unique(marks, return_inverse=True)
+        weights = np.exp(self._log_weights)
+        totals = np.bincount(kinds, np.mean([suspicion for suspicion, _ in steps], 0))
+        self.suspicion = (totals / np.bincount(kinds, weights))[kinds] * weights + 1e-12
         width = max(members.shape[1] for _, members in steps)
         self._drawn = np.concatenate([self._padded(members, width) for _, members in steps])
 

@@ -102,8 +102,10 @@ class Steady:
         nearly_all = max(0.5, 1 - 1 / ask.free.bit_count())
         foretold = any(r.purpose is Purpose.KEEP and r.changed == finding.witness for r in self._log.runs)
         doubt = rounds or not foretold or any(self._contrary(kept, one) for one in each(kept))
-        # Each is the setting to change, if any, and the share of the others to change.
-        wanted = [(0, nearly_all)] if doubt and not made[0] else []
+        # What only the witness has cleared stays changed, or a second failure would not bear it out.
+        alone = finding.witness & ~union(c for c in self._log.usually(Outcome.FAIL) if c != finding.witness)
+        # Each is the settings to change, if any, and the share of the others to change.
+        wanted = [(alone, nearly_all)] if doubt and not made[0] else []
         wanted += [(0, 0.5)] * (rounds - max(made[0], 1))
         wanted += [(one, 0.5) for one in each(finding.cause) for _ in range(rounds - made[one])]
         if not wanted and not self._context.lies:

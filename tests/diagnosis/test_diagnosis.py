@@ -102,6 +102,11 @@ def test_under_random_constraints_the_cause_is_equivalent_to_the_planted_one(see
     assert on_model(model, model.space(), *model.plant(seed, 1 + seed % 3))[1]
 
 
+def test_a_list_far_longer_than_the_sample_is_still_halved():
+    found = mb.diagnose(needing([777]), range(5000))
+    assert found.causes == [[777]] and found.runs <= 19
+
+
 def test_busybox(shared):
     dimacs = read_dimacs(shared / "data/cnf/busybox.dimacs")
     model = Model(dimacs.names, dimacs.clauses)
