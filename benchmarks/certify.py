@@ -1,49 +1,70 @@
-"""Certify the count at the start and after each mistake of Halving on the six small workloads.
+"""`mbformal verify` beside the run that it certifies, in CPU seconds.
 
-Run it from the repository's root: python -m benchmarks.certify [NAME ...]
+    python -m benchmarks.certify [--data FOLDER] [NAME ...]
+
+FOLDER holds the UCI file agaricus-lepiota.data. Without it, "mushroom" is left out.
 """
 
 import argparse
+import contextlib
+import io
+import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import mbformal as mb
-from benchmarks.workloads import SMALL, Workload
+from benchmarks.workloads import SMALL
+from mbformal.cli import main as command
+
+MUSHROOM = "--no-header --label 1 --positive p --class decision_lists:length=7 --shuffle 0"
 
 
-def certify(workload: Workload, rounds: int, verify: Callable[[mb.Space], int] = mb.verify) -> list[int]:
-    """The certified counts. Raises unless each mistake at least halved the one before."""
-    learner = mb.Halving(mb.Space(**workload.terms()))
-    counts = [verify(learner.space)]
-    for x, y in workload.stream(rounds):
-        learner.learn_one(x, y)
-        if learner.mistakes == len(counts):
-            counts.append(verify(learner.space))
-            if 2 * counts[-1] > counts[-2]:
-                raise AssertionError(f"mistake {learner.mistakes} did not halve the count")
-    return counts
+def play(name: str, rounds: int, path: Path, make: Any = mb.Halving, prior: Any = None) -> None:
+    learner = make(mb.Space(**SMALL[name].terms(), prior=prior))
+    mb.run(learner, SMALL[name].stream(rounds))
+    mb.save(learner, path)
+
+
+def lines(*words: object) -> list[str]:
+    """What a command prints. It must succeed."""
+    with contextlib.redirect_stdout(out := io.StringIO()), contextlib.redirect_stderr(err := io.StringIO()):
+        status = command(list(map(str, words)))
+    if status:
+        raise SystemExit(f"mbformal {words[0]} ended with status {status}:\n{out.getvalue()}{err.getvalue()}")
+    return out.getvalue().splitlines()
+
+
+RUNS: dict[str, Callable[[Path], object]] = {name: partial(play, name, 1000) for name in SMALL} | {
+    "interval-eager": partial(play, "interval", 5000, make=partial(mb.Halving, eager=True)),
+    "conj100-eager": partial(play, "conj100", 2000, make=partial(mb.Halving, eager=True)),
+    "interval-lies": partial(play, "interval", 2000, make=partial(mb.Halving, eager=True, lies=2)),
+    "interval-weighted": partial(play, "interval", 200, make=mb.WeightedMajority),
+    "conj100-occam": partial(play, "conj100", 300, prior="occam"),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(SMALL)}; default: all")
-    parser.add_argument("--rounds", type=int, default=1000)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(SMALL):
-        parser.error(f"no workload is named {', '.join(sorted(unknown))}")
-    seconds: list[float] = []
-
-    def timed(space: mb.Space) -> int:
-        start = time.process_time()
-        count = mb.verify(space)
-        seconds.append(time.process_time() - start)
-        return count
-
-    print("| Workload | Counts certified | CPU seconds in all | Slowest |\n|---|---|---|---|")
-    for name in arguments.names or SMALL:
-        seconds.clear()
-        counts = certify(SMALL[name], arguments.rounds, timed)
-        print(f"| {name} | {len(counts)} | {sum(seconds):.1f} | {max(seconds):.2f} |", flush=True)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of mushroom, {', '.join(RUNS)}")
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
+    arguments, runs = parser.parse_args(), dict(RUNS)
+    if arguments.data:
+        table = arguments.data / "agaricus-lepiota.data"
+        runs["mushroom"] = lambda path: lines("learn", table, *MUSHROOM.split(), "--save", path)
+    if unknown := set(arguments.names) - set(runs):
+        parser.error(f"no run is named {', '.join(sorted(unknown))}; mushroom needs --data")
+    print("| Workload | Counts certified | Run | Verify | Ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.names or runs:
+            start = time.process_time()
+            runs[name](path := Path(folder, "run.json"))
+            ran = time.process_time() - start
+            counts = len(lines("verify", path)) - 1
+            took = time.process_time() - start - ran
+            print(f"| {name} | {counts} | {ran:.2f} s | {took:.2f} s | {took / ran:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from core.oracle import SHADE
 from hypothesis import given, settings
 
 import mbformal as mb
-from benchmarks.certify import certify
+from benchmarks.certify import lines, play
 from benchmarks.workloads import SMALL
 from mbformal.certify import check as certify_check
 from mbformal.certify import count as front
@@ -35,8 +35,9 @@ shade = z3.Const("shade", SHADE)
 
 
 @pytest.mark.parametrize("name", SMALL)
-def test_a_benchmark_workload_after_each_mistake(name):
-    counts = certify(SMALL[name], rounds=20 if name == "dnf" else 4)
+def test_a_benchmark_workload_after_each_mistake(name, tmp_path):
+    play(name, 20 if name == "dnf" else 4, tmp_path / "run.json")
+    counts = [int(line.split()[-1]) for line in lines("verify", tmp_path / "run.json")[:-1]]
     assert len(counts) > 1 and all(2 * after <= before for before, after in pairwise(counts))
 
 
