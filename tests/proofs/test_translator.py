@@ -49,6 +49,11 @@ class Program(Base):
 CONTAINERS = ["list"] * 4 + ["tuple", "set"]
 COUNTERS = ["0"] * 12 + ["False", "Fraction(0)", "0.0"]
 TABLES = ["{}", "{True: 1, False: 0}", "Counter()", "defaultdict(int)"]
+# The grammar seldom gives these.
+RARE = [
+    "for k in two:\n    two[1] = 7\n    a += k",
+    "a = sum(len({h for g in every[1:] if g(x) == h(x)}) for h in every[1:])",
+]
 # N: a whole number, Q: any number, B: a truth, L: hypotheses, P: a test of the hypothesis h,
 # S: a statement, R: one in a loop over h, W: one in a loop that also has its index i and its weight w.
 GRAMMAR = {
@@ -64,7 +69,7 @@ GRAMMAR = {
         "len({P for h in L}); Counter(P for h in L)[B]; Counter(P for h in every).most_common(1)[0][0]; "
         "max({P for h in every}, key=lambda v: 0); min([P for h in L] or [0], key=lambda v: 0); "
         "sum([2] * len(L)); sum(tally(every, x) for h in L); len(([N] + [N, N])); "
-        "sum(f() for f in [max(lambda: h(x), lambda: h(x), key=lambda f: 0) for h in every])",
+        "sum(f(0) for f in [max(lambda v: h(x), lambda v: h(x), key=lambda f: 0) for h in every])",
     ),
     "Q": (
         ["sum(ws)", "Fraction(1, 2)", "0.5", "(a / 2)"],
@@ -143,18 +148,22 @@ def grown(draw, symbol, depth):
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder, draw, made = tmp_path_factory.mktemp("programs"), random.Random(0), []
-    for number in range(PROGRAMS):
+    for number in range(PROGRAMS + len(RARE)):
         body = textwrap.indent("\n".join(grown(draw, "S", 2) for _ in range(1 + number % 2)), " " * 8)
         starts = [draw.choice(options) for options in (CONTAINERS, COUNTERS, TABLES)]
+        result = grown(draw, draw.choice("NBQ"), 2 - number % 2)
+        if number >= PROGRAMS:
+            body, result = textwrap.indent(RARE[number - PROGRAMS], " " * 8), "0"
+            starts = "list", "0", "{}"
         path = folder / f"program{number}.py"
-        path.write_text(TEMPLATE.format(*starts, body, grown(draw, draw.choice("NBQ"), 2 - number % 2)))
+        path.write_text(TEMPLATE.format(*starts, body, result))
         scope = {"__name__": "program"}
         exec(compile(path.read_text(), str(path), "exec"), scope)
         made.append((scope["Program"], path.read_text()))
     return made
 
 
-def explored(cls, first, y):
+def explored(cls, first, y, weighted):
     """Every path and its outcome, from the state that a theorem would draw."""
     outcomes = []
     for path in paths.PathExplorer():
@@ -166,8 +175,9 @@ def explored(cls, first, y):
         case.write(program, "m", case.past("m", -1))
         program.rules["hs"] = None
         every = case.hypotheses()
+        ws = case.numbers(every, "w", 1) if weighted else None  # with weights, loops do not nest
         try:
-            outcome = machine.call(case.read(program, "run"), INSTANCE, y, every, case.numbers(every, "w", 1))
+            outcome = machine.call(case.read(program, "run"), INSTANCE, y, every, ws)
         except Fault:
             outcome = "raises"
         outcomes.append((path, z3.And(path.facts), outcome))
@@ -254,8 +264,9 @@ def disagreement(programs, tally):
     for cls, text in programs:
         first, y = draw.random() < 0.5, draw.random() < 0.5
         samples = random.Random(draw.random())
+        weighted = text.count("ws") > TEMPLATE.count("ws")
         try:
-            outcomes = explored(cls, first, y)
+            outcomes = explored(cls, first, y, weighted)
         except Refused:
             continue
         tally["programs"] += 1
@@ -269,7 +280,7 @@ def disagreement(programs, tally):
             program = cls(members)
             program.m = type(program.m)(m) if type(program.m) is not bool else m
             try:
-                real = program.run(None, y, list(members), [h.weight for h in members])
+                real = program.run(None, y, list(members), [h.weight for h in members] if weighted else None)
             except Exception:
                 real = "raises"
             models = [(valuation(path, members, m), facts, value) for path, facts, value in outcomes]
@@ -331,7 +342,7 @@ def test_a_bug_planted_in_the_translator_fails_that_test(function, old, new, pro
     source = source.replace(f"def {function.__name__}(", "def planted(")
     exec(f"def outer({', '.join(function.__code__.co_freevars)}):\n{source}\n    return planted", scope)
     monkeypatch.setattr(function, "__code__", scope["outer"](*function.__code__.co_freevars).__code__)
-    assert disagreement(programs, Counter()) is not None
+    assert disagreement(programs[PROGRAMS:], Counter()) or disagreement(programs, Counter())
 
 
 def test_a_wrong_table_of_comparisons_fails_that_test(programs, monkeypatch):
