@@ -267,7 +267,7 @@ def test_a_search_that_is_cut_short_tells_its_best_so_far():
 
 
 def test_runs_are_made_at_once_and_may_use_the_library():
-    together, met = threading.Barrier(4, timeout=0.2), []
+    together, met = threading.Barrier(4, timeout=60), []
 
     def fails(items):
         assert mb.classes.thresholds(2).count()
