@@ -73,7 +73,8 @@ def main(path, seed):
         print(f"| {name} | {wrong} | {seconds:.1f} | {peer}", flush=True)
 
     print("\n| Workload | Mistakes | CPU s | Eager Halving's mistakes | Ratio |\n" + "|---" * 5 + "|")
-    for name, workload in workloads.SMALL.items():
+    for name in ("sparse", "interval", "box", "dnf", "conj100", "conj1000"):
+        workload = workloads.SMALL[name]
         space, stream = mb.Space(**workload.terms()), workload.stream(ROUNDS)
         wrong, seconds = timed(mistakes, mb.Committee, space, stream, seed=seed)
         exact = mistakes(mb.Halving, space, stream, eager=True)

@@ -14,7 +14,7 @@ Move = tuple[list[int], Array]
 """Some parameters, and their new rows."""
 
 _MOST_IN_A_BLOCK, _MOST_IN_A_SLOT = 256, 6
-_SLOT_MOVES = 0.5  # for each move of one parameter
+_SLOT_SWITCHES = 14  # moves of slots are dear, so they touch so many switches for each move of one parameter
 
 
 class Moves:
@@ -45,8 +45,8 @@ class Moves:
                 yield [position], self._moved(members, position, source)[None]
                 if self._blocks and chance.random() < (0.1 if self._sizes[position] == 2 else 0.5):
                     yield self._joint(members, chance, source)
-                if self._slots and chance.random() < _SLOT_MOVES:
-                    slots = chance.choice(self._slots)
+                slots = chance.choice(self._slots) if self._slots else None
+                if slots is not None and chance.random() < min(0.5, _SLOT_SWITCHES / slots.size):
                     if slots.size > _MOST_IN_A_BLOCK:
                         slots = source.choice(slots, _MOST_IN_A_BLOCK // slots.shape[1], replace=False)
                     yield slots.ravel().tolist(), _refilled(members[slots], source)

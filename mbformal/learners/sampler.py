@@ -17,15 +17,17 @@ from mbformal.learners.moves import Moves
 from mbformal.space.answers import Answers, Reading
 from mbformal.space.core import Core
 from mbformal.space.finder import TermFinder, Undecided, empty_space, finder_for
+from mbformal.space.hypothesis import function
 
 # A walk ends after so much work, in microseconds or so, or so many sweeps. It reads no clock, so it repeats.
-_WORK, _SWEEPS, _LEAST_MOVES = 150_000, 6, 24
-_WORK_A_MOVE = 80
-_SHARE_ONCE_FITTED = 0.3  # a walk that has met a hypothesis without errors need only spread
+_WORK, _SWEEPS, _LEAST_MOVES = 200_000, 6, 24
+_WORK_A_MOVE, _WORK_AN_ENTRY = 80, 0.015
+# On few examples, or once it has met a hypothesis without errors, a walk need only spread the members.
+_LEAST_SHARE, _EXAMPLES_FOR_ALL_WORK = 0.1, 160
 _WORDS = 4096  # in one value, for all walkers and examples: small enough to stay in the cache
 _SLOW_WALKERS = 32
 _SEEDS = 16
-_SOLVER_EFFORT, _SOLVER_ROUNDS, _EXAMPLES_A_ROUND = 100_000, 12, 4
+_SOLVER_EFFORT, _SOLVER_ROUNDS, _EXAMPLES_A_ROUND = 100_000, 6, 6
 
 
 class Sample(NamedTuple):
@@ -49,7 +51,7 @@ class Sampler:
         found = [finder.random(chance) for _ in range(_SEEDS if len(row) <= 32 else 2)]
         rows = list(dict.fromkeys([row, *filter(None, found)]))
         members = lanes.members_of(self.spec.variables, rows)[:, np.arange(size) % len(rows)]
-        return self.walked(Sample(members, np.zeros(size, np.int64)), (), 0.0, source, 3)[0].members
+        return self.walked(Sample(members, np.zeros(size, np.int64)), (), 0.0, source, 2)[0].members
 
     def walkers(self, size: int, readings: Sequence[Reading]) -> int:
         """How many members walk at once. With many examples, fewer of them get further."""
@@ -81,10 +83,12 @@ class Sampler:
         moves = islice(
             self._moves.proposals(members, source), effort * max(_SWEEPS * self._moves.sweep, _LEAST_MOVES)
         )
-        for done, (positions, rows) in enumerate(moves):
+        work, share = 0.0, min(1, len(readings) / _EXAMPLES_FOR_ALL_WORK)
+        for positions, rows in moves:
             limits.check()
-            allowed = _WORK if best.errors[0] else effort * _WORK * _SHARE_ONCE_FITTED
-            if done * _WORK_A_MOVE + inside.work + judge.work > allowed:
+            allowed = effort * _WORK * max(_LEAST_SHARE, share if best.errors[0] else 0)
+            work += _WORK_A_MOVE + rows.size * _WORK_AN_ENTRY
+            if work + inside.work + judge.work > allowed:
                 break
             before = members[positions]
             members[positions], steps = rows, rows - before
@@ -107,7 +111,7 @@ class Sampler:
         """A hypothesis without an error, if the solver soon finds one. It is told examples as needed."""
         finder, row = TermFinder(self.spec, self.admission.facts), start
         for _ in range(_SOLVER_ROUNDS):
-            rule = self.answers.function(row)
+            rule = function(self.spec, row)
             examples = (reading.example for reading in reversed(readings))
             wrong = list(islice((e for e in examples if rule(e.instance) != e.label), _EXAMPLES_A_ROUND))
             if not wrong:
