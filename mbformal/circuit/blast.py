@@ -36,6 +36,8 @@ class Blaster:
         return list(islice(self._unused, width))
 
     def leaf(self, variable: Variable) -> Any:
+        if variable not in self.bits:
+            raise NoGates
         return self.bits[variable][0] if variable.kind == "bool" else self.evaluator.number(variable)
 
     def all(self, bits: Sequence[int]) -> int:
@@ -46,6 +48,8 @@ class Blaster:
         return self.gates.xor(a, b) if label.kind == "bool" else -self.words.eq(a, b)
 
     def exists(self, body: int, variables: Sequence[Variable]) -> int:
+        if any(variable not in self.bits for variable in variables):
+            raise NoGates
         gates, most = self.gates, len(self.gates.gates) + _MOST_FOR_QUANTIFIERS
         body = self.all([body, *map(self.evaluator.within, variables)])
         for bit in (bit for variable in variables for bit in self.bits[variable]):

@@ -18,7 +18,7 @@ from mbformal.circuit.translate import Circuit
 from mbformal.engines.enumerate import plugged
 from mbformal.engines.facts import Fact
 from mbformal.errors import LimitExceeded
-from mbformal.inquiry.instances import Instances
+from mbformal.inquiry.instances import Instances, lengths
 from mbformal.space.finder import GateFinder, Undecided, constraints
 from mbformal.space.gated import blaster_for, space_gate
 from mbformal.space.spec import SpaceSpec
@@ -88,7 +88,9 @@ class Dispute:
         with suppress(NoGates):
             blaster, differs = self._differing(facts)
             root = blaster.all([space_gate(blaster, spec, facts), differs])
-            return GateFinder(spec.input_variables, blaster, root).any(effort)
+            finder = GateFinder(spec.input_variables, blaster, root)
+            found = finder.any(effort)
+            return found and finder.lowered(found, lengths(spec.input_variables), effort // 16)
         differs = self._rule.for_solver() != self._fixed(self._pivot)
         return self._instances.witness(constraints(spec, facts), differs, effort=effort // _EFFORT_PER_TERM)
 

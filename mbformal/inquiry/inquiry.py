@@ -233,4 +233,5 @@ class Inquiry:
         search = QuestionSearch(inputs, instances, voters.votes, draw, voters.labels, voters.effort, chance)
         # The latest answer for each label tends to lie next to what is still in doubt.
         hints = list({answer.label: answer.instance for answer in answers}.values())[-4:]
-        return search.best(hints, witness)
+        found = search.best(hints, witness)
+        return search.lowered(found) if found and isinstance(voters, Sampled) and not voters.few else found

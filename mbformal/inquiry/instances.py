@@ -147,6 +147,14 @@ def _within(variable: Variable, code: int | Fraction, radius: int | Fraction) ->
     return z3.And(variable.term >= variable.constant(low), variable.term <= variable.constant(high))
 
 
+def lengths(inputs: Sequence[Variable]) -> list[int]:
+    """The first few inputs that are numbers of a small range, as the length of a word or a list is.
+
+    Where a low value there asks as much as a high one, the answer is usually far easier on the solver.
+    """
+    return [i for i, v in enumerate(inputs) if v.kind in ("int", "bv") and v.size and v.size <= 32][:2]
+
+
 def other_than(inputs: Sequence[Variable], instance: Instance) -> z3.BoolRef:
     """The formula that rules out one instance."""
     pairs = zip(inputs, instance, strict=True)

@@ -17,7 +17,7 @@ import z3
 
 from mbformal.circuit.sorts import Instance, Variable
 from mbformal.errors import LimitExceeded
-from mbformal.inquiry.instances import Instances
+from mbformal.inquiry.instances import Instances, lengths
 from mbformal.limits import check
 
 # The heaviest label's share, as a multiple of an even share. At 1.1 a yes or no still teaches 0.99 bits.
@@ -39,6 +39,10 @@ class Split:
     @property
     def majority(self) -> Any:
         return max(self.votes, key=self.votes.__getitem__)
+
+    @property
+    def minority(self) -> int:
+        return sum(self.votes.values()) - max(self.votes.values())
 
     @property
     def unevenness(self) -> tuple[int, int]:
@@ -80,6 +84,17 @@ class QuestionSearch:
             if not self._divided():
                 raise
         return self._leader().instance
+
+    def lowered(self, instance: Instance) -> Instance:
+        """An instance with lower `lengths`, if one divides the voters at least half as well."""
+        best = self._score(instance)
+        for position in lengths(self._inputs) if best.divides else ():
+            for code in range(self._range(position)[0], instance[position]):
+                split = self._try((*instance[:position], code, *instance[position + 1 :]), [position])
+                if split is not None and 2 * split.minority >= best.minority:
+                    instance = split.instance
+                    break
+        return instance
 
     def _start(self, hints: Sequence[Instance]) -> None:
         for wish in self._few() or hints:

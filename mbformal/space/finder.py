@@ -26,8 +26,9 @@ class Undecided(Exception):
 
 def decided(solver: z3.Solver, effort: int | None, *assumptions: z3.BoolRef) -> bool:
     """`satisfiable`, within an effort in Z3's own steps. Unlike a time, that is the same on every run."""
+    effort = effort if effort and effort < 2**32 else 0  # Z3 takes no larger limit, and 0 for none
     before = _spent(solver) if effort else 0
-    solver.set("rlimit", min(effort or 0, 2**32 - 1))
+    solver.set("rlimit", effort)
     try:
         return satisfiable(solver, *assumptions)
     except (KeyboardInterrupt, LimitExceeded):  # Z3 gives the same reason for this limit as for Ctrl-C
@@ -84,6 +85,17 @@ class Finder:
                     return self._read(self._solver.model())
                 del wishes[len(wishes) // 2 :]
         return None
+
+    def lowered(self, row: Row, positions: Sequence[int], effort: int) -> Row:
+        """From codes that it admits, those with the lowest values at `positions` that it soon finds."""
+        for position in positions:
+            for code in range(self.variables[position].low or 0, row[position]):
+                with suppress(Undecided):
+                    if decided(self._solver, effort, *self._equal(position, code)):
+                        row = self._read(self._solver.model())
+                        break
+            self._solver.add(*self._equal(position, row[position]))
+        return row
 
     def exclude(self, row: Row) -> None:
         parts = [part for position, code in enumerate(row) for part in self._equal(position, code)]

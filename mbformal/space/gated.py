@@ -11,8 +11,13 @@ def blaster_for(spec: SpaceSpec, facts: Sequence[Fact], spare: int = 0, inputs: 
     """Its first variables are the parameters. With `inputs`, those are variables too."""
     circuits = [fact.circuit for fact in facts if isinstance(fact, Constraint) and fact.circuit]
     bound = [v for circuit in circuits for quantifier in circuit.quantifiers for v in quantifier.variables]
-    unknown = [*spec.variables, *(spec.input_variables if inputs else ()), *spec.task.projected(), *bound]
-    return Blaster(unknown, spare, spec.max_memory)
+    unknown = [
+        *spec.variables,
+        *(spec.input_variables if inputs else ()),
+    ]
+    return Blaster(
+        unknown + [v for v in (*spec.task.projected(), *bound) if v.size is not None], spare, spec.max_memory
+    )
 
 
 def space_gate(blaster: Blaster, spec: SpaceSpec, facts: Sequence[Fact]) -> int:
