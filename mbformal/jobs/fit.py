@@ -2,7 +2,8 @@
 
 The search is guided by counterexamples. It takes a simplest hypothesis with the fewest errors on
 the rows heard so far. If that is right on every other row, no hypothesis can do better.
-Otherwise one of the rows that it gets wrong is heard too.
+Otherwise one of the rows that it gets wrong is heard too. A small class that needs many such rows
+hears all the rest at once, since it counts errors in a table.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -17,6 +18,8 @@ from mbformal.space.hypothesis import Hypothesis
 from mbformal.space.layers import Layers, replayed
 from mbformal.space.space import Space, core_of, space_of
 from mbformal.tables.binding import Row
+
+_SMALL_CLASS, _MANY_ROWS = 2**20, 8
 
 
 class Fit(NamedTuple):
@@ -79,9 +82,17 @@ class _Search:
             row = self._try(simplest(space_of(lowest[1])), offset + lowest[0])
             if row is None:
                 return
-            self._added.add(row.line)
-            self._examples.append(start.codec.example(row.x, row.y))
-            layers = layers.given(self._examples[-1])
+            at_once = len(self._added) == _MANY_ROWS and start.count() <= _SMALL_CLASS
+            for new in [new for new in self._rows() if self._is_new(new)] if at_once else [row]:
+                self._added.add(new.line)
+                self._examples.append(start.codec.example(new.x, new.y))
+            if at_once:
+                layers, offset = replayed(start, self._fewest, self._examples), 0
+            else:
+                layers = layers.given(self._examples[-1])
+
+    def _is_new(self, row: Row) -> bool:
+        return row.line not in self._added and not self._heard(row)
 
     def _try(self, rule: Hypothesis, known: int) -> Row | None:
         """A row not yet heard that the rule gets wrong. It has `known` errors on those heard."""
@@ -89,7 +100,7 @@ class _Search:
         for row in self._rows():
             if rule(row.x) != row.y:
                 errors += row.line > 0
-                if row.line not in self._added and not self._heard(row):
+                if self._is_new(row):
                     total, first = total + 1, first or row
                     if self.found is not None and total >= self._fewest:
                         return first

@@ -47,6 +47,13 @@ def test_the_rule_is_a_simplest_with_the_fewest_errors(cli, options):
     assert checked >= 3
 
 
+@pytest.mark.parametrize("options", ["--lies 150", "--learner weighted"])
+def test_a_noisy_table_gets_the_fewest_errors_too(cli, options):
+    rows = write(1, 90, count=300)
+    result = cli(*LEARN, *options.split()).json
+    assert result["rule_errors"] == min(errors(rule, rows) for rule in CONJUNCTIONS)
+
+
 def test_a_search_that_is_cut_short_says_so(cli, monkeypatch):
     rows = write(3, 3)
     assert "best rule found" not in cli(*LEARN, "--lies", "4").err
