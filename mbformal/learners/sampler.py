@@ -22,12 +22,12 @@ from mbformal.space.hypothesis import function
 # A walk ends after so much work, in microseconds or so, or so many sweeps. It reads no clock, so it repeats.
 _WORK, _SWEEPS, _LEAST_MOVES = 200_000, 6, 24
 _WORK_A_MOVE, _WORK_AN_ENTRY = 80, 0.015
-# On few examples, or once it has met a hypothesis without errors, a walk need only spread the members.
-_LEAST_SHARE, _EXAMPLES_FOR_ALL_WORK = 0.1, 160
+_SHARE_ONCE_FITTED = 0.225  # a walk that has met a hypothesis without errors need only spread the members
+_LEAN_SHARE = 0.45  # short rules lie few steps apart, so a walk that leans to them needs less
 _WORDS = 4096  # in one value, for all walkers and examples: small enough to stay in the cache
 _SLOW_WALKERS = 32
 _SEEDS = 16
-_SOLVER_EFFORT, _SOLVER_ROUNDS, _EXAMPLES_A_ROUND = 100_000, 6, 6
+_SOLVER_EFFORT, _SOLVER_ROUNDS, _EXAMPLES_A_ROUND = 100_000, 12, 4
 
 
 class Sample(NamedTuple):
@@ -83,10 +83,10 @@ class Sampler:
         moves = islice(
             self._moves.proposals(members, source), effort * max(_SWEEPS * self._moves.sweep, _LEAST_MOVES)
         )
-        work, share = 0.0, min(1, len(readings) / _EXAMPLES_FOR_ALL_WORK)
+        work, budget = 0.0, effort * _WORK * (_LEAN_SHARE if lean.any() else 1)
         for positions, rows in moves:
             limits.check()
-            allowed = effort * _WORK * max(_LEAST_SHARE, share if best.errors[0] else 0)
+            allowed = budget if best.errors[0] else budget * _SHARE_ONCE_FITTED
             work += _WORK_A_MOVE + rows.size * _WORK_AN_ENTRY
             if work + inside.work + judge.work > allowed:
                 break
