@@ -13,6 +13,7 @@ from mbformal.proofs.subject import Subject
 
 from mbformal.errors import short_repr
 from mbformal.prover.names import defaults
+from mbformal.prover.operators import FLOATS
 from mbformal.prover.report import Proof
 from mbformal.prover.source import Refused, assigned, member, place
 
@@ -45,7 +46,9 @@ def proof(title: str, cls: type, kind: str, names: dict[str, str], eager: bool) 
         subject = replace(subject, view=weighted_majority.Weighted, traits="ordered", noisy=True, beta=beta)
     _require_words(subject)
     title += ", for pure hypotheses with Boolean labels" + "".join(f", {text}" for text in said.values())
-    return Proof(kind, title, SCRIPTS[kind].theorems(subject, eager))
+    # The checker sees the floats that the code makes, and not one that the caller passes as beta.
+    assumed = (FLOATS,) if subject.noisy and subject.beta is None else ()
+    return Proof(kind, title, SCRIPTS[kind].theorems(subject, eager), assumed=assumed)
 
 
 def _require_words(subject: Subject) -> None:

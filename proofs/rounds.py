@@ -117,7 +117,7 @@ def majority(case: Case, subject: Subject) -> bool:
     return support(learner, x, learner.predict_one(x)) >= votes
 
 
-@theorem("a correct round changes nothing")
+@theorem("a correct round changes nothing in the survivors, their weights or the counter")
 def conservative(case: Case, subject: Subject) -> bool:
     learner = any_state(case, subject)
     before = state(learner)

@@ -133,7 +133,9 @@ class Expressions(Machine):
             case ast.Attribute(value=owner, attr=name):
                 value = self.value(owner, scope)
                 names.require_real(scope, value, name)
-                return _ignore if value is DIARY and name == "append" else names.attribute(self, value, name)
+                if value is DIARY and name == "append":
+                    return self.path.known.setdefault(DIARY, _ignore)  # so `same` knows that it may grow
+                return names.attribute(self, value, name)
             case ast.Call():
                 return self._call(node, scope)
             case ast.Constant(value=int() | float() | str() | None as value):

@@ -10,7 +10,8 @@ import z3
 from mbformal.prover.numbers import floor, holds, is_constant, power, quotient, ring, term, total
 from mbformal.prover.paths import Path
 from mbformal.prover.values import (
-    NUMBER, Each, Fault, Instance, Kind, Label, Listed, Opaque, Table, Unmodelled, describe, is_integer,
+    DIARY, NUMBER, Each, Fault, Instance, Kind, Label, Listed, Opaque, Table, Unmodelled, describe,
+    is_integer,
 )  # fmt: skip
 
 FLOATS = "floats are exact: they never round, overflow or underflow"
@@ -133,11 +134,8 @@ def _contains(path: Path, container: Any, value: Any) -> bool:
 
 
 def compare(path: Path, op: Any, a: Any, b: Any) -> bool:
-    for yes, no, test in (
-        (ast.Eq, ast.NotEq, equal),
-        (ast.Is, ast.IsNot, _identical),
-        (ast.In, ast.NotIn, _contains),
-    ):
+    tests = (ast.Eq, ast.NotEq, equal), (ast.Is, ast.IsNot, _identical), (ast.In, ast.NotIn, _contains)
+    for yes, no, test in tests:
         if op in (yes, no):
             return test(path, *((b, a) if yes is ast.In else (a, b))) == (op is yes)
     if isinstance(a, Label) and isinstance(b, Label) and None not in (a.rank, b.rank):
@@ -150,7 +148,7 @@ def compare(path: Path, op: Any, a: Any, b: Any) -> bool:
 def same(path: Path, a: Any, b: Any) -> bool:
     """Whether two values are surely equal: lists element by element, but hypotheses in any order."""
     if a is b:
-        return True
+        return a is not DIARY or DIARY not in path.known
     if isinstance(a, Listed) and isinstance(b, Listed):
         left, right = a.spelled(), b.spelled()
         if left is not None and right is not None:

@@ -16,7 +16,7 @@ _MARGIN = " " * 13
 @dataclass(frozen=True)
 class Proof:
     """The claims about one learner. Those of a `model` say nothing of shipped source, and `false`
-    claims are there to be refuted.
+    claims are there to be refuted. `assumed` is what they need beside what the checker finds in the code.
     """
 
     name: str
@@ -24,6 +24,7 @@ class Proof:
     claims: Sequence[Theorem | Derivation]
     model: bool = False
     false: bool = False
+    assumed: tuple[str, ...] = ()
 
 
 def report(proofs: Iterable[Proof], *, timeout: float = TIMEOUT, smtlib: Path | None = None) -> int:
@@ -41,7 +42,7 @@ def report(proofs: Iterable[Proof], *, timeout: float = TIMEOUT, smtlib: Path | 
         except Refused as refused:
             refusal = refused
         print(proof.title + (" [a proof of a model, not of shipped source]" if proof.model else ""))
-        for assumption in {text: None for verdict in verdicts for text in verdict.assumed}:
+        for assumption in dict.fromkeys([*proof.assumed, *(text for v in verdicts for text in v.assumed)]):
             print(f"  {'assuming':<10} {assumption}")
         for number, (claim, verdict) in enumerate(zip(proof.claims, verdicts, strict=False), 1):
             if refusal and verdict.status == "proved":

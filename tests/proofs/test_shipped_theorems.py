@@ -96,3 +96,4 @@ def test_the_trusted_code_is_as_small_as_the_docs_say():
     text = " ".join((FOLDER.parent / "docs" / "proofs.md").read_text(encoding="utf-8").split())
     assert f"{trusted:,} lines" in text
     assert f"{sum(lines.values()) - trusted:,} lines" in text
+    assert f"{sum(lines.values()):,} lines" in text
