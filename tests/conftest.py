@@ -1,3 +1,5 @@
+import gc
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,9 @@ from hypothesis import HealthCheck, settings
 from known_values import known_values
 
 from mbformal.engines.sharpsat import counter
+
+# Each worker has one core, on which the threads of a linear algebra library would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -24,6 +29,12 @@ def shared():
 @pytest.fixture(scope="session")
 def known():
     return known_values()
+
+
+def pytest_collection_finish():
+    """Spare the cycle collector the imported libraries, which it would otherwise walk again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_collection_modifyitems(items):

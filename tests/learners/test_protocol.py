@@ -92,7 +92,7 @@ def test_an_interrupt_at_any_call_leaves_the_round_undone_or_done(case):
                 ours
                 and not frame.f_code.co_flags & inspect.CO_GENERATOR
                 and event in ("call", "c_return")
-                and next(calls) == moment + moment**2 // 200
+                and next(calls) == moment + int(1.15**moment) - 1
             ):
                 raise KeyboardInterrupt
 
