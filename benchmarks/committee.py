@@ -11,6 +11,7 @@ import random
 import runpy
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ import reach
 import workloads
 
 import mbformal as mb
+from mbformal import limits
 
 ROUNDS = 1000
 
@@ -77,8 +79,14 @@ def main(path, seed):
         workload = workloads.SMALL[name]
         space, stream = mb.Space(**workload.terms()), workload.stream(ROUNDS)
         wrong, seconds = timed(mistakes, mb.Committee, space, stream, seed=seed)
-        exact = mistakes(mb.Halving, space, stream, eager=True)
-        print(f"| {name} | {wrong} | {seconds:.1f} | {exact} | {wrong / exact:.2f} |", flush=True)
+        try:
+            exact = limits.within(
+                30, limits.DEFAULT_MEMORY, partial(mistakes, eager=True), mb.Halving, space, stream
+            )
+            peer = f"{exact} | {wrong / exact:.2f}"
+        except mb.LimitExceeded:
+            peer = "no result in 30 s |"
+        print(f"| {name} | {wrong} | {seconds:.1f} | {peer} |", flush=True)
 
 
 if __name__ == "__main__":
