@@ -1,6 +1,6 @@
 """Mistakes and CPU time of `Committee` with its defaults, against a hand-written sampler and eager Halving.
 
-    python benchmarks/committee.py [../shared/prototypes/committee.py] [--seed N]
+    python benchmarks/committee.py [PROTOTYPE.py] [--seed N]
 
 The argument is the prototype, which writes each class by hand in NumPy. It also supplies the tic-tac-toe
 table. Without it, that row and the time ratios are left out.

@@ -1,6 +1,6 @@
 """Questions and thinking time of `Inquiry` on classes whose votes or proofs are hard.
 
-    python benchmarks/questions.py ../shared/inputs/library/hard_classes.py [NAME ...] [--seed N]
+    python benchmarks/questions.py FILE.py [NAME ...] [--seed N]
 
 The file defines a function for each name, which gives a space and its target's parameters.
 """
