@@ -2,11 +2,12 @@
 
 Z3 knows hundreds of names, such as `bool`, `Set` and `abs`, and takes its own where one is declared
 again, at times in silence. A name's place tells whether it means a sort, a function or a value, so a
-constant called `mod` can stand beside the operator.
+constant called `mod` can stand beside the operator. Only sorts tell the user's `abs` on bit-vectors from
+Z3's on numbers, so a function that a script uses in both ways gets its own name back.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 
@@ -37,10 +38,19 @@ _KEYWORDS = {
     "_": "keep",
 }
 _LISTS = {"keep": "keep", "pairs": "pair", "pair": "value", "arguments": "argument", "argument": "value sort"}
+_NO_SUCH_CALL = re.compile(rf"unknown constant {MARK}{MARK}(\S+) \(")
 
 
-def alias(name: str) -> str:
-    return f"|{MARK}{name}|"
+def alias(name: str, kind: str = "value") -> str:
+    return f"|{MARK * (1 + (kind == 'function'))}{name}|"
+
+
+def overloaded(text: str, report: str, reserved: Container[str]) -> str:
+    """The commands with no alias for those functions that, by Z3's report, are called on other sorts."""
+    for name in set(_NO_SUCH_CALL.findall(report)):
+        if name not in reserved and name not in _KEYWORDS:
+            text = text.replace(alias(name, "function"), f"|{name}|")
+    return text
 
 
 @dataclass(slots=True)
@@ -100,13 +110,13 @@ class Aliases:
             kind = "sort" if command[0] == "define-sort" else "function" if takes_arguments else "value"
             if kept[1] != "(":
                 self.names[kind].add(kept[1].strip("|"))
-                kept[1] = alias(kept[1].strip("|"))
+                kept[1] = alias(kept[1].strip("|"), kind)
         return kept, dropped
 
     def _atom(self, token: str, place: str) -> Tokens:
         name = token.strip("|")
         if name in self.names.get(place, ()) and not NUMBER.fullmatch(token) and token != ":named":
-            return [alias(name)]
+            return [alias(name, place)]
         if place == "function" and name[:3] in ("is-", "is_") and name[3:] in self.enum_values:
             return ["(", "_", "is", alias(name[3:]), ")"]
         return [token]

@@ -14,7 +14,7 @@ from itertools import pairwise
 import z3
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.formats.aliases import MARK, Aliases, alias
+from mbformal.formats.aliases import MARK, Aliases, alias, overloaded
 from mbformal.formats.sexpr import NUMBER, Tokens, commands, inside, items, symbol
 from mbformal.formats.z3_parser import assertions
 from mbformal.limits import MAX_DEPTH, check
@@ -198,8 +198,8 @@ class _Reader:
         if "domain" in self.signatures and self.signatures["domain"][1] != arguments:
             raise InvalidInput("domain must have the same arguments as rule")
         spelled = " ".join(map(alias, inputs))
-        calls = [alias(name) for name in ("rule", "domain") if name in self.signatures]
-        return inputs, [f"({name} {spelled})" if inputs else name for name in calls]
+        calls = [name for name in ("rule", "domain") if name in self.signatures]
+        return inputs, [f"({alias(name, 'function')} {spelled})" if inputs else alias(name) for name in calls]
 
     def result(self) -> Script:
         if not self.kept:
@@ -217,12 +217,7 @@ class _Reader:
         for call in calls:
             self.emit(f"(assert (= {call} {call}))")
         names = self.constants + inputs
-        try:
-            parsed, terms = assertions("\n".join(self.kept), self.source, self.enums, names)
-        except InvalidInput as error:
-            raise InvalidInput(f"{self.source}: {error}") from None
-        except z3.Z3Exception as error:
-            raise self.located(error.value) from None
+        parsed, terms = self.parse("\n".join(self.kept), names)
         named = dict(zip(names, terms, strict=True))
         stated = len(parsed) - len(calls)
         called = [equation.arg(0) for equation in parsed[stated:]]
@@ -236,9 +231,21 @@ class _Reader:
             domain=called[1] if called[1:] else True,
         )
 
-    def located(self, report: str | bytes) -> InvalidInput:
-        report = report.decode(errors="replace") if isinstance(report, bytes) else report
-        report = report.replace(MARK, "")
+    def parse(self, text: str, constants: list[str]) -> tuple[list[z3.BoolRef], list[z3.ExprRef]]:
+        while True:
+            try:
+                return assertions(text, self.source, self.enums, constants)
+            except InvalidInput as error:
+                raise InvalidInput(f"{self.source}: {error}") from None
+            except z3.Z3Exception as error:
+                report = (
+                    error.value.decode(errors="replace") if isinstance(error.value, bytes) else error.value
+                )
+            text, refused = overloaded(text, report, _RESERVED), text
+            if text == refused:
+                raise self.located(report.replace(MARK, ""))
+
+    def located(self, report: str) -> InvalidInput:
         if match := _Z3_ERROR.search(report):
             line = self.origins[min(int(match[1]), len(self.origins)) - 1]
             return InvalidInput(f"{self.source}, line {line}: {' '.join(match[2].split())[:300]}")

@@ -284,8 +284,32 @@ def test_names_by_their_place_and_the_rest_of_the_standard(text, expected, engin
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("(define-fun abs ((x B)) B (ite (bvslt x #b000) (bvneg x) x))(assert (= (abs v) #b001))", 2 * 7),
+        ("(define-fun abs ((x B)) Int (bv2nat x))(assert (= (abs v) (abs i)))", 7),
+        ("(define-fun mod ((x Int)) Int (mod x 2))(assert (= (mod i) (mod i 3)))", 8 * 2),
+        ("(define-fun not ((x B)) B (bvnot x))(assert (not (= (not v) #b001)))", 7 * 7),
+        # Two in one command, beside a function that replaces Z3's and a value of the same name.
+        (
+            "(define-fun + ((x B) (y B)) B (bvadd x y))(define-fun < ((x B) (y B)) Bool (bvult x y))"
+            "(define-fun abs ((x Int)) Int 1)(define-const + Int 2)"
+            "(assert (and (< (+ v v) #b010) (< (+ i (abs i)) +)))",
+            2 * 4,
+        ),
+    ],
+)
+def test_a_function_of_z3_may_be_defined_for_another_sort_and_both_be_used(text, expected, monkeypatch):
+    monkeypatch.setattr("mbformal.formats.z3_parser.rehearse", lambda *_: None)
+    start = "(define-sort B () (_ BitVec 3))(declare-const v B)(declare-const i Int)(assert (<= (- 3) i 3))"
+    assert count(start + text) == expected
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("(define-fun abs ((x Int)) Int 1)(assert (= (abs a b) 1))", "abs"),
+        ("(define-fun check-sat ((x Int)) Bool true)(assert (check-sat a))", "unknown constant check-sat"),
         ("(assert ((_ divisible 0) 4))", "one positive number"),
         ("(assert ((_ divisible) 4))", "one positive number"),
         ("(assert ((_ divisible 2) 4 6))", "mod"),
