@@ -11,9 +11,11 @@ from itertools import islice
 from mbformal.errors import InvalidInput
 from mbformal.files.pipe import Pipe
 from mbformal.tables.cells import tidy
-from mbformal.tables.source import Row, Source, TooFewRows, lines_of
+from mbformal.tables.source import MAX_LINE, Row, Source, TooFewRows, lines_of
 
+# Of two that fit equally well, the earlier is taken: a comma is often part of a cell, and a space more so.
 DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+_WORDS = {mark: word for word, mark in DELIMITERS.items()}
 _SAMPLE = 50
 _PADDING = re.compile(" ?([\t;|,]) ?")
 
@@ -37,11 +39,16 @@ class Delimited(Source):
         head = islice(filter(str.strip, lines_of(text, name)), _SAMPLE)
         lines = [_PADDING.sub(r"\1", re.sub("[ \xa0]+", " ", line)).strip(" \n") for line in head]
         alone = narrow and tidy(known).casefold() in [line.strip('"').casefold() for line in lines]
-        found = "" if alone else delimiter or _find_delimiter(lines, header, known)
+        found, rivals = "" if alone else delimiter, list[str]()
+        if found is None:
+            found, rivals = _find_delimiter(lines, header, known)
         if not found and not narrow:
             raise self.no_columns()
         self.delimiter, self.fewest = found or "\t", 2 if found else 1
-        word = next(word for word, mark in DELIMITERS.items() if mark == self.delimiter)
+        word = _WORDS[self.delimiter]
+        for rival in map(_WORDS.get, rivals):
+            message = f"read as separated by {word}s, though {rival}s also divide its first rows evenly"
+            warnings.warn(f"{name}: {message}; --delimiter says which is meant", stacklevel=1)
         self.about = f"separated by {word}s" + ", in Windows-1252" * (text.encoding == "cp1252")
         self.hint = f" (the delimiter was taken to be the {word}; a cell that holds one needs quotes)"
 
@@ -82,16 +89,27 @@ class Delimited(Source):
         raise InvalidInput(f"{self.name}, line {start}: a quote is never closed, or a cell is over 128 KiB")
 
 
-def _find_delimiter(lines: list[str], header: bool, known: str) -> str | None:
-    from clevercsv import Detector
+def _find_delimiter(lines: list[str], header: bool, known: str) -> tuple[str, list[str]]:
+    """The delimiter, or "" if there is none, and the others that give every row the same number of cells."""
+    from clevercsv import field_size_limit
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
 
     # Only a mark that stands beside the name that the user gave can separate the header's cells.
     name = "" if known.isdigit() else re.escape(tidy(known))
     beside = name and "".join(map("".join, re.findall(rf'(?im)(^|\W)"?{name}"?(\W|$)', "\n".join(lines))))
     marks = [mark for mark in DELIMITERS.values() if mark in beside] or DELIMITERS.values()
-    top = 0 if header else len(lines) // 8  # where a title would stand
-    dialect = Detector().detect("\n".join(lines[top:]), delimiters=marks)
-    return dialect.delimiter if dialect else None
+    lines = lines[0 if header else len(lines) // 8 :]  # less those where a title would stand
+    # Left to itself, CleverCSV tries apostrophes as quotes, and gives no answer where two dialects tie.
+    dialects = {mark: SimpleDialect(mark, '"', "") for mark in ("", *marks)}
+    limit = field_size_limit(_SAMPLE * (MAX_LINE + 1))
+    try:
+        scores = ConsistencyDetector().compute_consistency_scores("\n".join(lines), [*dialects.values()])
+    finally:
+        field_size_limit(limit)
+    best = max(dialects, key=lambda mark: scores[dialects[mark]].Q or 0)
+    # The score of the pattern reaches a half for each row only if all rows are alike, and are divided.
+    return best, [mark for mark in marks if mark != best and 0 < len(lines) <= 2 * scores[dialects[mark]].P]
 
 
 def _are_rows(record: list[str], delimiter: str) -> bool:

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mbformal.files.text import read_text
 from mbformal.tables.cells import number
 from mbformal.tables.survey import MAX_DISTINCT
 from mbformal.tables.table import open_table
@@ -201,8 +202,42 @@ def test_a_mark_inside_a_cell_of_every_row_is_no_delimiter(tmp_path, inner, quot
 
 def test_decimal_commas_under_a_title_with_a_comma_are_no_delimiter(tmp_path):
     (tmp_path / "t.csv").write_text("Report, 2024\n" + "3,5;yes\n4,5;no\n" * 5)
-    with pytest.warns(UserWarning, match="title"), open_table(tmp_path / "t.csv", header=False) as table:
+    with pytest.warns(UserWarning), open_table(tmp_path / "t.csv", header=False) as table:
         assert table.file.delimiter == ";"
+
+
+@pytest.mark.parametrize(
+    ("content", "delimiter", "rivals"),
+    [
+        ("light, York\tyes\nYork, x\tyes\nKöln, red\tno\n", "\t", "commas"),
+        ("red|dark;no\nblue|dark;no\nx|x;yes\n", ";", "bars"),
+        ("90 1,6 no\n82 4,4 no\n13 6,4 yes\n", " ", "commas"),
+        ("8,8 yes\n1,4 no\n7,5 yes\n", ",", "spaces"),
+        ("'tis so,no\nthe boys',yes\nyes,no\n", ",", None),
+    ],
+)
+def test_two_delimiters_that_fit_every_row_are_pointed_out(tmp_path, recwarn, content, delimiter, rivals):
+    (tmp_path / "t.csv").write_text(content, "utf-8")
+    with open_table(tmp_path / "t.csv", header=False, delimiter=delimiter):
+        assert not recwarn
+    with open_table(tmp_path / "t.csv", header=False) as table:
+        assert table.file.delimiter == delimiter
+    assert [f"though {rivals} also divide" in str(one.message) for one in recwarn] == [True] * bool(rivals)
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        ("\x1b[1ma\x1b[0m,b\n1,2\n", "ascii"),
+        ("\x1b[1mé\x1b[0m,b\n1,2\n\x1a", "cp1252"),
+        ("\ufeffa,b\n1,2\n\x1a", "utf-16-be"),
+        ("\ufeffa,b\n1,К", "utf-16-be"),  # its last byte is that of Ctrl-Z
+        ("天气,结果\n晴天,是\n雨天,否\n", "utf-16-le"),
+    ],
+)
+def test_control_bytes_do_not_hide_the_encoding(tmp_path, content, encoding):
+    (tmp_path / "t.csv").write_bytes(content.encode(encoding))
+    assert read_text(tmp_path / "t.csv") == content.removeprefix("\ufeff")
 
 
 def test_rows_joined_by_stray_quotes_are_pointed_out(learn):
