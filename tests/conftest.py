@@ -1,15 +1,17 @@
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from known_values import known_values
 
-from mbformal.engines.sharpsat import counter
-
 # Each worker has one core, on which the threads of a linear algebra library would only spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The README installs with --no-compile, and each child process would compile all that it imports again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -39,6 +41,8 @@ def pytest_collection_finish():
 
 def pytest_collection_modifyitems(items):
     """Where no model counter has a wheel, skip the tests that are marked `counter` or name its engine."""
+    from mbformal.engines.sharpsat import counter
+
     if not counter.installed():
         for item in items:
             values = item.callspec.params.values() if hasattr(item, "callspec") else ()
