@@ -5,6 +5,7 @@ A sort is "bool", "int", "real", "enum", or a number: the width of a bit-vector.
 
 import operator as op
 from fractions import Fraction
+from functools import cache
 from math import floor, prod
 from typing import Any, NamedTuple
 
@@ -37,6 +38,7 @@ def z3_sort(sort):
     return {"bool": z3.BoolSort(), "int": z3.IntSort(), "real": z3.RealSort(), "enum": SHADE}[sort]
 
 
+@cache
 def z3_value(sort, value):
     if isinstance(sort, int):
         return z3.BitVecVal(value, sort)
@@ -54,11 +56,17 @@ def every_value(sort, low=-3, high=3):
     ]
 
 
+@cache
+def _parsed(template, sorts):
+    names = dict(zip("abc", map(z3.FreshConst, sorts), strict=False))
+    (parsed,) = z3.parse_smt2_string(f"(assert (= {template} {template}))", decls=names)
+    return parsed.arg(0), names.values()
+
+
 def smt(template, *terms):
     """An operator that z3py has no function for. `a`, `b` and `c` stand for the terms."""
-    names = dict(zip("abc", (z3.FreshConst(term.sort()) for term in terms), strict=False))
-    (parsed,) = z3.parse_smt2_string(f"(assert (= {template} {template}))", decls=names)
-    return z3.substitute(parsed.arg(0), *zip(names.values(), terms, strict=True))
+    term, names = _parsed(template, tuple(term.sort() for term in terms))
+    return z3.substitute(term, *zip(names, terms, strict=True))
 
 
 def _mod(a, b):

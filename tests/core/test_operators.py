@@ -1,6 +1,7 @@
 """Each operator on all small values, with each operand as a parameter, an input and a constant."""
 
 from fractions import Fraction
+from functools import reduce
 from itertools import product
 
 import pytest
@@ -35,24 +36,28 @@ def as_label(term):
     return Term("int", z3.ToInt(term.z3 * 1000), lambda env: term.value(env) * 1000 // 1)
 
 
-def check(operator, roles, constants, engine):
-    operands, params, inputs, where, settings, points = [], [], [], [], {}, {}
+def check(operator, roles, choices):
+    """One space serves all `choices` of the constants: its input `choice` says which is meant."""
+    operands, params, inputs, where, settings, points = {}, [], [], [], {}, {}
     for i, (sort, role) in enumerate(zip(operator.arguments, roles, strict=True)):
         if role == "parameter":
-            operand, param, bounds, settings[f"v{i}"] = parameter(f"v{i}", sort)
+            operands[i], param, bounds, settings[f"v{i}"] = parameter(f"v{i}", sort)
             params.append(param)
             where += bounds
         elif role == "input":
-            operand, points[f"v{i}"] = variable(f"v{i}", sort), every_value(sort)
-            inputs.append(operand.z3)
-        else:
-            operand = constant(sort, constants[i])
-        operands.append(operand)
-    rule = as_label(applied(operator, operands))
-    space = mb.Space(params, inputs=inputs, rule=rule.z3, where=where, engine=engine)
+            operands[i], points[f"v{i}"] = variable(f"v{i}", sort), every_value(sort)
+            inputs.append(operands[i].z3)
+    sorts = list(enumerate(operator.arguments))
+    rules = [
+        as_label(applied(operator, [operands.get(i) or constant(sort, values[i]) for i, sort in sorts]))
+        for values in choices
+    ]
+    choice = z3.Int("choice")
+    joined = reduce(lambda rest, n: z3.If(choice == n, rules[n].z3, rest), range(1, len(rules)), rules[0].z3)
+    space = mb.Space(params, inputs=[choice, *inputs], rule=joined, where=where, engine="bdd")
     everything = list(product(*settings.values()))
-    for point in product(*points.values()):
-        x = dict(zip(points, point, strict=True))
+    for (number, rule), point in product(enumerate(rules), product(*points.values())):
+        x = dict(zip(points, point, strict=True), choice=number)
         expected = {}
         for values in everything:
             expected.setdefault(rule.value(x | dict(zip(settings, values, strict=True))), set()).add(values)
@@ -73,8 +78,7 @@ def test_an_operator_means_what_smt_lib_says(operator):
             every_value(sort) if role == "constant" else [None]
             for sort, role in zip(operator.arguments, roles, strict=True)
         ]
-        for constants in list(product(*choices))[:: 1 if fixed < count == 2 else 3**fixed + 2]:
-            check(operator, roles, constants, "bdd")
+        check(operator, roles, list(product(*choices))[:: 1 if fixed < count == 2 else 3**fixed + 2])
 
 
 @pytest.mark.parametrize("operator", ALL, ids=name_of)

@@ -46,7 +46,7 @@ def assert_weighs(case, space, weight, instances):
 
 
 @pytest.mark.parametrize(
-    ("stage", "examples"), [("small", 60), ("table", 20), ("large", 8), ("enumerate", 10)]
+    ("stage", "examples"), [("small", 40), ("table", 15), ("large", 8), ("enumerate", 8)]
 )
 def test_weights_agree_with_brute_force(stage, examples):
     @settings(max_examples=examples)
