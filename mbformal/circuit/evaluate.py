@@ -13,6 +13,7 @@ from math import floor
 from typing import Any
 
 from mbformal import limits
+from mbformal.circuit.lookup import as_table, looked_up
 from mbformal.circuit.memo import (
     Run,
     by_digits,
@@ -125,6 +126,7 @@ class _Build:
         self.runs: dict[Node, Run] = {}
         self.fixed: dict[Node, Any] = {}  # the values of the leaves that are no input
         self.tabled: set[Node] = set()
+        self.remembered: set[Node] = set()
         self.tops: dict[Node, int] = {}
         self.heights: dict[Node, int] = {}
         self.stops: list[Run] = []
@@ -143,6 +145,7 @@ class _Build:
         stop = height >= _STOP_EVERY
         run = self._operation(node)
         if shared or kept or stop:
+            self.remembered.add(node)
             if node.reads == NO_INPUT:
                 run = once(run)
             elif node.reads in self.small and (kept or stop):
@@ -238,6 +241,10 @@ class _Build:
         if not node.args[0].symbolic:
             return lambda x, values: yes(x, values) if test(x, values) else no(x, values)
         choose = self.algebra.ite if node.op == "ite" else self._method(node)
+        if table := as_table(node, self.remembered):
+            key, entries, rest = table
+            runs = list(map(self._symbolic, entries))
+            return looked_up(self.evaluator.words, choose, self.runs[key], runs, self._symbolic(rest))
         true, false = self.algebra.true, self.algebra.false
 
         def run(x: Instance, values: dict[Node, Any]) -> Any:

@@ -53,6 +53,14 @@ def unpacked(numbers: Sequence[int], width: int) -> Array:
     return np.unpackbits(data.reshape(len(numbers), step), axis=1, count=width, bitorder="little")
 
 
+def picked(numbers: Sequence[int], mask: int, width: int) -> list[int]:
+    """Of each number, the bits that are set in `mask`, side by side."""
+    places, step = np.flatnonzero(unpacked([mask], width).view(bool)), -(-width // 8)
+    at, bit = places >> 3, (1 << (places & 7)).astype(np.uint8)
+    rows = (np.frombuffer(number.to_bytes(step, "little"), np.uint8) for number in numbers)
+    return [packed((row.take(at) & bit)[None])[0] for row in rows]
+
+
 def numbers_of(bits: Array) -> Array:
     """The inverse of `planes`, for numbers without a sign."""
     return np.array([1 << i for i in range(len(bits))], object if len(bits) > NARROW else np.int64) @ bits

@@ -4,9 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from math import prod
-from operator import itemgetter
 
 from oxidd.bcdd import BCDDFunction
 
@@ -23,7 +22,7 @@ FEW_ROWS = 512
 """So many rows cost no more than one."""
 _MAX_COLUMNS = 256
 _MAX_WEIGHTS = 256
-_DIGITS = b"0" + b"1" * 255
+_LARGE = 4096
 _Columns = tuple[int, list[int]]  # the number of rows, and the columns
 _NONE: _Columns = 0, []
 
@@ -53,12 +52,15 @@ class Table(BooleanEngine):
         return pruned(self._wider or self.task.rule.root, known)
 
     @staticmethod
+    def can_evaluate(task: CompiledSpace) -> bool:
+        return task.rule is not None and not task.rule.quantifiers
+
+    @staticmethod
     def suits(task: CompiledSpace, rows: int) -> bool:
         """Whether a table of so many rows can evaluate the rule, well within the memory allowed."""
         return (
             0 < rows <= _MAX_ROWS
-            and task.rule is not None
-            and not task.rule.quantifiers
+            and Table.can_evaluate(task)
             and rows * task.size <= task.max_memory * 4
             and prod(n + 1 for n in Counter((f.yes, f.no) for f in task.prior).values()) <= _MAX_WEIGHTS
             and not any(factor.circuit.quantifiers for factor in task.prior)
@@ -93,15 +95,9 @@ class Table(BooleanEngine):
     def draw(self, subset: Subset, index: int) -> Row:
         return self._covering(subset, index, self.weight)
 
-    def _positions(self, subset: int) -> Iterator[int]:
-        return (match.start() for match in re.finditer("1", f"{subset:b}"[::-1]))
-
-    def _packed(self, columns: list[int]) -> list[bytes]:
-        return [column.to_bytes(self.size // 8 + 1, "little") for column in columns]
-
     def rows(self, subset: Subset) -> Iterator[Row]:
-        packed = self._packed(self.columns)
-        for i in self._positions(subset):
+        packed = [column.to_bytes(self.size // 8 + 1, "little") for column in self.columns]
+        for i in (match.start() for match in re.finditer("1", f"{subset:b}"[::-1])):
             yield row_from_bits(
                 self.task.params, self.places, [column[i >> 3] >> (i & 7) & 1 for column in packed]
             )
@@ -136,7 +132,7 @@ class Table(BooleanEngine):
 
     def faster_engine(self, subset: Subset, total: int, rounds: int) -> tuple[Engine, Subset] | None:
         """A smaller table is cheaper to work on, and has more columns that the rule can do without."""
-        if self.size < 4096 and self.evaluated >= 64 and total * 8 <= self.size:
+        if self.size < _LARGE and self.evaluated >= 64 and total * 8 <= self.size:
             smaller: tuple[Table, list[int]] | None = self._cut(subset, [])
         else:
             smaller = self.squeezed(subset, [])
@@ -144,19 +140,19 @@ class Table(BooleanEngine):
 
     def squeezed(self, subset: int, more: list[int]) -> tuple["Table", list[int]] | None:
         """Once most rows are gone: a table of just those that are left, and `more` columns cut down to it."""
-        if self.size < 4096 or not 0 < subset.bit_count() <= self.size // 32:
+        if self.size < _LARGE or not 0 < subset.bit_count() <= self.size // 16:
             return None
         return self._cut(subset, more)
 
     def _cut(self, subset: int, more: list[int]) -> tuple["Table", list[int]]:
-        # For each row that stays: take the byte that holds its bit, mask it, and read it as a digit.
-        positions = list(self._positions(subset))
-        total, pick = len(positions), itemgetter(*(i >> 3 for i in positions), 0)  # one more, to be a tuple
-        masks = int.from_bytes(bytes(1 << (i & 7) for i in positions), "little")
-        columns = []
-        for column in self._packed([*more, *self.columns]):
-            masked = int.from_bytes(bytes(pick(column)), "little") & masks
-            columns.append(int(masked.to_bytes(total, "big").translate(_DIGITS), 2))
+        total, columns = subset.bit_count(), [*more, *self.columns]
+        if self.size >= _LARGE:
+            from mbformal.circuit.lanes import picked  # NumPy, which a small run can do without
+
+            columns = picked(columns, subset, self.size)
+        else:
+            stays = [digit == "1" for digit in f"{subset:0{self.size}b}"]
+            columns = [int("".join(compress(f"{column:0{self.size}b}", stays)), 2) for column in columns]
         return Table(self.task, self.places, total, columns[len(more) :], self.root), columns[: len(more)]
 
 

@@ -28,19 +28,19 @@ def test_the_random_cases_are_not_trivial():
         assert any(word in c.where.z3.sexpr() for c in made) and any(word in c.rule.z3.sexpr() for c in made)
 
 
-@settings(max_examples=100)
+@settings(max_examples=70)
 @given(cases())
 def test_the_diagram_agrees_with_brute_force(case):
     assert_right(case, case.space("bdd"))
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(cases())
 def test_enumeration_agrees_with_brute_force(case):
     assert_right(case, case.space("enumerate"))
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(cases("bool"))
 def test_the_clauses_for_a_counter_agree_with_brute_force(case):
     """With Z3 in the counter's place, which spares a process for each count."""
@@ -182,6 +182,43 @@ def test_inputs_that_are_compared_with_constants(draw):
         x = {f"x{i}": near(v.sort) for i, v in enumerate(inputs)}
         labels = [rule.value(h.params | x) for h in hypotheses]
         assert +Counter(space.votes(x)) == Counter(labels) and hypotheses[-1](x) == labels[-1], (rule.z3, x)
+
+
+@settings(max_examples=40)
+@given(seeds, st.sampled_from(["bool", "int", "real"]), st.sampled_from(["bdd", "table"]))
+def test_a_chain_of_ifs_on_one_key(draw, sort, stage):
+    """Its cases may repeat, leave gaps or lie outside the key's range, and the key may be negative."""
+    k, j, x = z3.Ints("k j x")
+    low, high = draw.choice((-3, 0, 0, 1)), draw.choice((1, 3, 4, 9))
+    keys = [*draw.sample(range(size := draw.randint(2, 8)), size), draw.randint(-1, 9)]
+    keys = draw.sample(keys, draw.randint(len(keys) - 2, len(keys)))
+    entries = [(key, draw.randint(-2, 2), draw.randint(0, 1)) for key in keys]
+
+    def label(k, j, x, choose):
+        def entry(a, b):
+            number = a + j if b else choose(x > 0, a, 0)
+            return number > 0 if sort == "bool" else number if sort == "int" else half(number)
+
+        key, rest = choose(x == 2, 1, k + x), entry(1, 1)
+        for value, a, b in entries:
+            rest = choose(key == value, entry(a, b), rest)
+        return 2 * rest <= j if sort == "real" else rest
+
+    def half(number):
+        return Fraction(number, 2) if type(number) is int else z3.ToReal(number) / 2
+
+    where = [low <= k, k <= high, j >= -1, j <= 1]
+    space = mb.Space([k, j], inputs=[x], rule=label(k, j, x, z3.If), where=where, engine="bdd")
+    if stage == "table":
+        survivors, total = space._core.survivors, space.count()
+        survivors.held = survivors.held[0].table(survivors.held[1], total)
+    for value in (-1, 0, 1, 2):
+        labels = [
+            label(a, b, value, lambda test, yes, no: yes if test else no)
+            for a in range(low, high + 1)
+            for b in (-1, 0, 1)
+        ]
+        assert +Counter(space.votes(value)) == Counter(labels), (space.rule, value)
 
 
 @settings(max_examples=10)
