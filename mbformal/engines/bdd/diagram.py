@@ -93,6 +93,7 @@ class Diagram(BooleanEngine):
         self.has_shortcut = self.boolean and (bool(task.prior) or not self.small)
         self.may_block = self.has_shortcut and not task.prior and len(self.levels) == len(order)
         self.weighted = None
+        self._alone: Table | None = None  # the last hypothesis that outweighed all others
         if task.prior:
             function = self.evaluator.function
             self.weighted = Weighted(
@@ -160,6 +161,11 @@ class Diagram(BooleanEngine):
         return subset.sat_count(width) >> width - len(self.levels)
 
     def leader(self, subset: Subset, instance: Instance) -> int | None:
+        if self.weighted and Table.can_evaluate(self.task) and (point := self.weighted.dictator(subset)):
+            table = self._alone
+            if table is None or table.columns != point.bits:
+                table = self._alone = Table(self.task, self.places, 1, point.bits)
+            return table.prediction(instance)
         return (self.weighted or self.shortcut).leader(subset, self.prediction(instance))
 
     def ceiling(self, subset: Subset, total: int, bits: Sequence[BCDDFunction]) -> int:

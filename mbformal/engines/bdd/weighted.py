@@ -7,7 +7,7 @@ its own, which `ties` makes equal to the condition.
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 
@@ -20,6 +20,13 @@ _BYTES_PER_ENTRY = 200
 # A chance is a sum of products of positive floats, so each level adds only a few roundings of 2^-53 to its
 # relative error: under 1e-9 for a million levels. Underflow adds less than 1e-300 in all.
 _MARGIN, _LEAST_CHANCE = 1e-8, 1e-280
+
+
+class Point(NamedTuple):
+    """One hypothesis: as a diagram, and as the bits of its parameters."""
+
+    diagram: BCDDFunction
+    bits: list[int]
 
 
 def _literal(root: Node) -> Node | None:
@@ -116,7 +123,7 @@ class Weighted:
         self._chances = _Folded(
             self.manager, 1, lambda a, b, level: a * shares[level][0] + b * shares[level][1], self._room
         )
-        self._dictator: tuple[BCDDFunction | None, BCDDFunction | None] = None, None
+        self._dictator: tuple[BCDDFunction | None, Point | None] = None, None
 
     @cached_property
     def ties(self) -> BCDDFunction:
@@ -150,17 +157,20 @@ class Weighted:
             index //= by
         return [bits[level] for level in self.levels]
 
+    def dictator(self, subset: BCDDFunction) -> Point | None:
+        """A hypothesis that outweighs all others together. It does so in every subset that holds it."""
+        known, point = self._dictator
+        if known is not subset:
+            holds = point is not None and (point.diagram & subset).satisfiable()
+            if not (holds and known is not None and subset & known == subset):
+                point = self._outweighing(subset)
+            self._dictator = subset, point
+        return point
+
     def leader(self, subset: BCDDFunction, rule: BCDDFunction) -> int | None:
         """The label with more than half the weight, where floats show that beyond their rounding."""
-        known, point = self._dictator
-        # A hypothesis that outweighs all others together does so in every subset that holds it.
-        if known is not subset and not (
-            known is not None and point is not None and point & subset == point and subset & known == subset
-        ):
-            point = self._outweighing(subset)
-        self._dictator = subset, point
-        if point is not None:
-            return int((point & rule).satisfiable())
+        if point := self.dictator(subset):
+            return int((point.diagram & rule).satisfiable())
         total, ones = self._chance(subset), self._chance(subset & rule)
         return (
             int(2 * ones > total)
@@ -174,7 +184,7 @@ class Weighted:
             self.forget()
         return self._chances.weigh(subset & self.ties)
 
-    def _outweighing(self, subset: BCDDFunction) -> BCDDFunction | None:
+    def _outweighing(self, subset: BCDDFunction) -> Point | None:
         """A hypothesis with more than half the weight. It lies on the heavier side of every level."""
         total, node, chances = self._chance(subset), subset & self.ties, self._chances
         if total < _LEAST_CHANCE:
@@ -192,4 +202,4 @@ class Weighted:
         point = self.manager.true()
         for level in reversed(self.levels):
             point &= self.manager.var(level) if bits[level] else self.manager.not_var(level)
-        return point
+        return Point(point, [int(bits[level]) for level in self.levels])
