@@ -31,6 +31,8 @@ _Z3_MEMORY = ("max. memory", "out of memory")
 
 # Z3's context is not safe for two threads, so the library's calls take turns.
 _turn = threading.RLock()
+pid = os.getpid()
+"""This process. It is read in every round, and asking the system takes a tenth of a quick one."""
 
 
 class Budget:
@@ -118,7 +120,8 @@ def memory_limit(max_memory: int) -> str:
 
 
 def _after_fork() -> None:
-    global _turn
+    global _turn, pid
+    pid = os.getpid()
     _turn = threading.RLock()  # the thread that held it does not exist in the child
 
 

@@ -4,10 +4,10 @@ Z3's Python wrappers make an object of each result and then ask for an error cod
 long as the call. These cannot fail on a live term of the kind that each expects.
 """
 
-from ctypes import PYFUNCTYPE, c_uint, c_void_p, cast
+from ctypes import PYFUNCTYPE, c_char_p, c_uint, c_void_p, cast
 from typing import Any
 
-from z3 import Symbol, z3core
+from z3 import z3core
 
 
 def _raw(wrapper: Any, result: Any, *more: Any) -> Any:
@@ -19,7 +19,8 @@ def _raw(wrapper: Any, result: Any, *more: Any) -> Any:
 ast_kind = _raw(z3core.Z3_get_ast_kind, c_uint)
 declaration_of = _raw(z3core.Z3_get_app_decl, c_void_p)
 declaration_kind = _raw(z3core.Z3_get_decl_kind, c_uint)
-declaration_name = _raw(z3core.Z3_get_decl_name, Symbol)
+declaration_name = _raw(z3core.Z3_get_decl_name, c_void_p)
+symbol_text = _raw(z3core.Z3_get_symbol_string, c_char_p)
 argument_count = _raw(z3core.Z3_get_app_num_args, c_uint)
 argument = _raw(z3core.Z3_get_app_arg, c_void_p, c_uint)
 

@@ -1,6 +1,5 @@
 """Where a set of hypotheses is held, and its move to the next stage when an engine is outgrown."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial, reduce
@@ -41,7 +40,7 @@ def run(
     """
     held, failed, subsets = group[0].held, -1, []
     try:
-        if held is not None and held[0].pid == os.getpid():
+        if held is not None and held[0].pid == limits.pid:
             for holder in group:
                 if holder.held is not None and holder.held[0] is held[0]:
                     subsets.append(holder.held[1])

@@ -1,6 +1,5 @@
 """What every engine is given, and what it must do."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,7 +74,7 @@ class Engine:
     has_shortcut = False  # whether `leader` is worth a call
 
     def __init__(self, task: CompiledSpace) -> None:
-        self.task, self.pid = task, os.getpid()
+        self.task, self.pid = task, limits.pid
 
     def start(self) -> Subset:
         """The hypotheses that satisfy `where`."""

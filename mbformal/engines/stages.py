@@ -1,6 +1,5 @@
 """The engines that can hold a space, in the order in which they are tried."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
@@ -66,7 +65,7 @@ class Stages:
 
     def _engine(self, number: int, trial: Trial) -> Engine:
         engine = self._built.get(number)
-        if engine is None or engine.pid != os.getpid():  # a diagram's threads and locks do not survive fork
+        if engine is None or engine.pid != limits.pid:  # a diagram's threads and locks do not survive fork
             engine = STAGES[number].build(self, trial)
             engine.stage = number
             if STAGES[number].costly:

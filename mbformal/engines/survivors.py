@@ -75,10 +75,10 @@ class Survivors(Holder):
             else:
                 early = self.held is not None and self.held[0].has_shortcut
                 votes = (early and self._ask(instance, "leader", True)) or self.votes(instance)
-            leaders, most = [], max(votes.values(), default=0)
-            for label, count in votes.items():
-                if count == most:
-                    leaders.append(label)
+            leaders = [*votes]
+            if len(leaders) > 1:
+                most = max(votes.values())
+                leaders = [label for label in leaders if votes[label] == most]
             self._leaders = (instance, tie, leaders)
         return self._leaders[2]
 

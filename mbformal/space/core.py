@@ -86,16 +86,22 @@ class Core:
 
     def majority(self, instance: Instance, tie: int | None = None) -> int:
         leaders = self.survivors.leaders(instance, tie)
-        return leaders[0] if len(leaders) == 1 else self.heaviest(dict.fromkeys(leaders, 1), tie)
+        return leaders[0] if len(leaders) == 1 else self._first(leaders, tie)
 
     def heaviest(self, votes: dict[int, int], tie: int | None = None) -> int:
-        """The label with the most votes. In a tie: `tie`, else `True`, or the first in the sort's order."""
-        boolean = self.label.kind == "bool"
-        if boolean:
+        """The label with the most votes."""
+        if self.label.kind == "bool":
             votes = {1: 0, 0: 0} | votes
-        elif not votes:
+        most = max(votes.values(), default=0)
+        return self._first([label for label, count in votes.items() if count == most], tie)
+
+    def _first(self, tied: list[int], tie: int | None) -> int:
+        """Of labels with equal votes: `tie`, else `True`, or the first in the sort's order."""
+        if self.label.kind == "bool":
+            return tied[0] if len(tied) == 1 else 1 if tie is None else tie
+        if not tied:
             raise InvalidInput("the space is empty, so no label has a vote")
-        return max(votes, key=lambda label: (votes[label], label == tie, label if boolean else -label))
+        return tie if tie is not None and tie in tied else min(tied)
 
     def given(self, fact: Fact) -> "Core":
         """The hypotheses of which a fact is true."""

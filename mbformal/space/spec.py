@@ -64,7 +64,7 @@ def _declared(argument: str, role: str, value: Any, taken: dict[str, str]) -> tu
         declaration = raw.declaration_of(context, address) if plain else None
         if not plain or raw.declaration_kind(context, declaration) != z3.Z3_OP_UNINTERPRETED:
             raise InvalidInput(f"{argument}[{position}] must be a Z3 constant, such as z3.Bool('a')")
-        name = z3.Z3_get_symbol_string(context, raw.declaration_name(context, declaration))
+        name = raw.symbol_text(context, raw.declaration_name(context, declaration)).decode()
         if name in taken:
             raise InvalidInput(f"the name {name!r} is declared twice, in {taken[name]} and in {argument}")
         taken[name] = argument

@@ -6,6 +6,7 @@ from weakref import WeakSet, WeakValueDictionary
 
 from oxidd.bcdd import BCDDManager
 
+from mbformal import limits
 from mbformal.errors import LimitExceeded
 
 # A node with its slot in the unique table, its share of the cache, and its entry while being counted.
@@ -34,9 +35,9 @@ def should_share(levels: int, max_memory: int) -> bool:
 
 def shared_home() -> Home:
     """Its tenants use the same levels, each for its own parameters: a node means nothing by itself."""
-    home = _open.get(os.getpid())
+    home = _open.get(limits.pid)
     if home is None or home.tenants >= _TENANTS:
-        home = _open[os.getpid()] = Home(SHARED_NODES)
+        home = _open[limits.pid] = Home(SHARED_NODES)
     home.tenants += 1
     return home
 
