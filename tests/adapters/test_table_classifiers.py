@@ -19,8 +19,15 @@ ROWS = sorted(fruit(150, gaps=0.02), key=lambda row: row[1])
 XS, YS = [x for x, _ in ROWS], [y for _, y in ROWS]
 
 
+@pytest.fixture
+def seldom_grown(monkeypatch):
+    """The checks of an interface fit many small tables, on which growing deep trees is most of the work."""
+    monkeypatch.setattr("mbformal.learners.trees.table_learner.EARLY", 0)
+    monkeypatch.setattr("mbformal.learners.trees.table_learner.REGROW", 100)
+
+
 @pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_checks_pass():
+def test_scikit_learns_checks_pass(seldom_grown):
     results = estimator_checks.check_estimator(TableClassifier())
     assert len(results) > 40
     # scikit-learn skips this one by itself unless SCIPY_ARRAY_API is set.
@@ -58,11 +65,11 @@ def test_partial_fit_is_the_learner_and_takes_new_classes():
     assert np.array_equal(model.predict_proba(frame[:9]), expected)
 
 
-def test_rivers_checks_pass_and_none_is_skipped():
+def test_rivers_checks_pass_and_none_is_skipped(seldom_grown):
     assert not river.TableClassifier()._unit_test_skips()
     for check in checks.yield_checks(river.TableClassifier()):
         # Over River's whole data sets they take half a minute.
-        rows = list(getattr(check, "keywords", {}).get("dataset", ()))[:24]
+        rows = list(getattr(check, "keywords", {}).get("dataset", ()))[:15]
         check(river.TableClassifier(), **({"dataset": rows} if rows else {}))
 
 

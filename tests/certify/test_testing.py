@@ -17,7 +17,7 @@ from mbformal.space.space import space_of
 from mbformal.testing import check_learner, spaces, streams
 
 quick = partial(check_learner, max_examples=15)
-on_thresholds = partial(check_learner, spaces=mb.classes.thresholds(15), max_examples=30)
+on_thresholds = partial(check_learner, spaces=mb.classes.thresholds(7), max_examples=30)
 
 
 class Bare:

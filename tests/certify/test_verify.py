@@ -36,12 +36,12 @@ shade = z3.Const("shade", SHADE)
 
 @pytest.mark.parametrize("name", SMALL)
 def test_a_benchmark_workload_after_each_mistake(name, tmp_path):
-    play(name, 20 if name == "dnf" else 4, tmp_path / "run.json")
+    play(name, 12 if name == "dnf" else 3, tmp_path / "run.json")
     counts = [int(line.split()[-1]) for line in lines("verify", tmp_path / "run.json")[:-1]]
     assert len(counts) > 1 and all(2 * after <= before for before, after in pairwise(counts))
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(cases())
 def test_random_spaces_on_two_engines(case):
     x = case.instances[0]

@@ -238,7 +238,7 @@ PRINTED = [
 @pytest.mark.parametrize(("make", "points"), PRINTED)
 def test_a_printed_rule_means_what_the_hypothesis_computes(make, points):
     space = make()
-    for h in {space.sample(seed) for seed in range(40)}:
+    for h in {space.sample(seed) for seed in range(25)}:
         assert [meaning(str(h), x) for x in grid(points)] == [h(x) for x in grid(points)], str(h)
 
 

@@ -132,7 +132,7 @@ def test_advice_for_a_resumed_run_keeps_its_file(cli):
     ],
 )
 def test_each_learner_is_the_librarys_and_resumes_and_predicts(cli, options, make):
-    rows = write(2, 2)
+    rows = write(2, 2, count=10)
     learner = make(lambda **prior: mb.classes.conjunctions(list("abcd"), **prior))
     cli(*LEARN, *options.split(), "--save", "run.json", "--plot", "run.png")
     result = (

@@ -121,13 +121,14 @@ def expected():
 
 
 EXPECTED = expected()
+CLEAN = {}  # the whole result, once a test has needed it
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_result_of_the_clean_file(learn, form):
-    clean = learn(text()).json
-    assert clean.items() >= EXPECTED.items()
-    assert learn(FORMS[form], label="4" if "title" in form else "good").json == clean
+    CLEAN.update(CLEAN or learn(text()).json)
+    assert CLEAN.items() >= EXPECTED.items()
+    assert learn(FORMS[form], label="4" if "title" in form else "good").json == CLEAN
 
 
 def test_case_and_headerless_forms_give_the_same_counts(learn):

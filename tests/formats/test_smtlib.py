@@ -182,9 +182,9 @@ def nested(depth):
 
 
 def test_nesting_is_counted_up_to_the_limit_and_refused_past_it():
-    assert count(nested(5000)) == 2
+    assert count(nested(2000)) == 2
     with pytest.raises(mb.LimitExceeded, match=f"line 3: .*nested deeper than the limit of {MAX_DEPTH:,}"):
-        count(nested(200_000))
+        count(nested(MAX_DEPTH + 1))
     chain = "".join(
         f"(define-const d{i + 1} Bool (not (not (not (not d{i})))))" for i in range(MAX_DEPTH // 4 + 1)
     )

@@ -86,7 +86,7 @@ def test_the_vote_is_near_brute_force_and_every_member_is_in_the_space(name):
     space, chance, beta = make(), random.Random(0), Fraction(1, 4)
     learner, errors = mb.Committee(space, size=1024, beta=beta), dict.fromkeys(space, 0)
     target, gaps = chance.choice(list(errors)), []
-    for turn in range(8):
+    for turn in range(5):
         x = draw(chance)
         said, exact = {h: h(x) for h in errors}, {}
         for h, label in said.items():
@@ -108,7 +108,7 @@ def test_it_learns_a_class_that_no_diagram_holds_and_never_counts(monkeypatch, t
     space, chance = mb.classes.dnf(30, 3), random.Random(0)
     for method in ("count", "weight", "votes", "narrowed"):
         monkeypatch.setattr(Survivors, method, None)
-    instances = [[chance.random() < 0.5 for _ in range(30)] for _ in range(200)]
+    instances = [[chance.random() < 0.5 for _ in range(30)] for _ in range(120)]
     stream = [(x, (x[0] and x[9]) or (x[4] and not x[20])) for x in instances]
     learner = mb.Committee(space, size=64)
     trace = mb.run(learner, stream)

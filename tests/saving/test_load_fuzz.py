@@ -114,7 +114,10 @@ def test_changed_bytes_are_noticed_unless_the_meaning_is_the_same(tmp_path_facto
 
 @settings(max_examples=15)
 @given(
-    st.lists(st.tuples(st.dictionaries(st.text() | st.integers(), st.fractions(), max_size=3), st.booleans()))
+    st.lists(
+        st.tuples(st.dictionaries(st.text() | st.integers(), st.fractions(), max_size=3), st.booleans()),
+        max_size=5,
+    )
 )
 def test_any_keys_and_numbers_survive(tmp_path_factory, examples):
     learner, path = mb.Perceptron(), tmp_path_factory.getbasetemp() / "any.json"

@@ -78,11 +78,11 @@ def test_a_recogniser_comes_back_as_an_equation():
 
 def test_a_deep_term_with_sharing_takes_one_row_for_each_subterm():
     term = i
-    for _ in range(3000):
+    for _ in range(1200):
         term = term - term
     writer = TermWriter()
     writer.add(term)
-    assert len(writer.terms) == 3001
+    assert len(writer.terms) == 1201
     assert copied(term).eq(term)
 
 

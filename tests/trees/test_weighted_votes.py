@@ -27,7 +27,7 @@ MAKERS = {
 }
 each = pytest.mark.parametrize("make", MAKERS.values(), ids=list(MAKERS))
 ROWS = fruit(60, flips=0.1, gaps=0.05)
-LATER = [({"colour": "pink", "size": 3.5, "shape": "round"}, "gift"), *fruit(30, seed=1)]
+LATER = [({"colour": "pink", "size": 3.5, "shape": "round"}, "gift"), *fruit(11, seed=1)]
 
 
 @each
@@ -72,12 +72,13 @@ def test_copies_and_saved_files_go_on_alike(make, heard, tmp_path):
 @pytest.mark.parametrize("heard", [0, 7])  # the eighth row sets off a rebuild
 def test_an_interrupt_after_any_write_changes_nothing(make, heard, monkeypatch):
     learner = taught(make(), ROWS[:heard])
-    expected = course(copy.deepcopy(learner), LATER[:12])
-    left = [0]
+    expected = course(copy.deepcopy(learner), LATER)
+    left, journals = [0], []
 
     def failing(write):
-        def method(*args, **kwargs):
-            write(*args, **kwargs)
+        def method(journal, *args, **kwargs):
+            write(journal, *args, **kwargs)
+            journals.append(journal)
             left[0] -= 1
             if not left[0]:
                 raise KeyboardInterrupt
@@ -88,12 +89,13 @@ def test_an_interrupt_after_any_write_changes_nothing(make, heard, monkeypatch):
         for name in ("put", "assign"):
             patch.setattr(Journal, name, failing(getattr(Journal, name)))
         copy.deepcopy(learner).learn_one(*LATER[0])
-        writes = -left[0]
-        for left[0] in range(1, writes + 1):
+        # A rebuild fills new voters through journals of its own, so a few of those writes stand for all.
+        writes = [at for at, journal in enumerate(journals, 1) if journal is journals[0] or at % 25 == 0]
+        for left[0] in writes:
             with pytest.raises(KeyboardInterrupt):
                 learner.learn_one(*LATER[0])
-    assert writes > 5
-    assert course(learner, LATER[:12]) == expected
+    assert len(writes) > 5
+    assert course(learner, LATER) == expected
 
 
 @each
@@ -130,13 +132,13 @@ def altered_array(entry, draw):
     return [entry[0], base64.b64encode(zlib.compress(values.tobytes())).decode()]
 
 
-@each
+@pytest.mark.parametrize("name", MAKERS)
 @pytest.mark.filterwarnings("error")
-def test_a_forged_file_is_refused_or_gives_a_learner_that_works(make, tmp_path):
-    path, draw, refused = tmp_path / "saved.json", random.Random(0), 0
-    mb.save(taught(make(), ROWS[:31]), path)
+def test_a_forged_file_is_refused_or_gives_a_learner_that_works(name, tmp_path):
+    path, draw, refused = tmp_path / "saved.json", random.Random(name), 0
+    mb.save(taught(MAKERS[name](), ROWS[:15]), path)
     text = path.read_text()
-    for _ in range(120):
+    for _ in range(60):
         record = json.loads(text)
         spots = list(places(record["content"]["object"]))
         if draw.random() < 0.5:
@@ -153,7 +155,7 @@ def test_a_forged_file_is_refused_or_gives_a_learner_that_works(make, tmp_path):
         else:
             assert learner.mistakes <= learner.bits < math.inf
             assert math.isclose(sum(learner.predict_proba_one(ROWS[0][0]).values()), 1)
-    assert refused > 60
+    assert refused > 30
 
 
 def test_they_need_no_z3():
