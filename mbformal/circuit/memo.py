@@ -112,7 +112,7 @@ class _Halves(dict[int, Bit]):
         return bit
 
 
-def _picker(positions: Sequence[int]) -> Callable[[Instance], Any]:
+def picker(positions: Sequence[int]) -> Callable[[Instance], Any]:
     """Takes the values at two positions or more. Most rules list their inputs in order, which is a slice."""
     first, last = positions[0], positions[-1]
     step = 1 if first < last else -1
@@ -133,11 +133,11 @@ def by_values(runs: Sequence[Run], positions: Sequence[int], size: int, boolean:
     kind, starts = _Halves if boolean else _Chunk, range(0, len(runs), length)
     tables: list[Any] = [kind(runs[i : i + length], positions[i : i + length], join) for i in starts]
     if not boolean:
-        pick = _picker([*positions] + [positions[-1]] * (-len(runs) % length))  # padded to whole chunks
+        pick = picker([*positions] + [positions[-1]] * (-len(runs) % length))  # padded to whole chunks
         return lambda x, values: reduce(
             join, map(getitem, tables, zip(*[iter(pick(x))] * length, strict=True))
         )
-    pick = _picker(positions)
+    pick = picker(positions)
     span = (len(tables) + 1) * length - 1
 
     def run(x: Instance, values: dict[Node, Any]) -> Bit:

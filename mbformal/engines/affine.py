@@ -5,8 +5,12 @@ level i. A set is a system of equations "form = 0", each under its highest bit, 
 """
 
 import operator
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
+from mbformal.circuit.memo import picker
+from mbformal.circuit.nodes import Node
 from mbformal.circuit.order import Order
 from mbformal.circuit.sorts import Instance, Row, Variable
 from mbformal.circuit.words import Algebra, Bit
@@ -30,6 +34,7 @@ class _NotAffine:
 
 
 _NOT_AFFINE = _NotAffine()
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
 _FEW = 16  # solutions, up to which trying some of them is quicker than elimination
 
 
@@ -59,6 +64,13 @@ def _reduced(equations: dict[int, int], form: Bit) -> int:
     return form
 
 
+def _product(node: Node) -> tuple[Variable, int] | None:
+    """The parameter and the input's position, if the node is the AND of just these."""
+    leaves = {arg.op: arg.data for arg in node.args}
+    plain = node.op == "and" and len(node.args) == 2 and leaves.keys() == {"var", "input"}
+    return (leaves["var"], leaves["input"]) if plain else None
+
+
 class Affine(BooleanEngine):
     name = "bdd"  # a stage of that engine
 
@@ -80,6 +92,15 @@ class Affine(BooleanEngine):
             and any(node.op in ("xor", "bitxor", "mod", "wrap") for c in task.circuits for node in c.nodes)
             and task.width**2 <= task.max_memory
         )
+
+    @cached_property
+    def _rule(self) -> Callable[[Instance], Any]:
+        """A dot product of parameters and inputs is the instance itself, read as a binary number."""
+        products = [_product(node) for node in self.root.args] if self.root.op == "xor" else []
+        if len(products) < 2 or [p and (p[0], 0) for p in products] != list(self.order[: len(products)]):
+            return self.evaluator.function(self.root)
+        highest_first = picker([product[1] for product in reversed(products) if product])
+        return lambda x: int(bytearray(highest_first(x)).translate(_DIGITS), 2) << 1
 
     def meet(self, subset: Subset, bit: Bit) -> Subset:
         if subset is None:

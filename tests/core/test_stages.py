@@ -195,14 +195,15 @@ def test_weights_name_a_leader_only_if_it_has_more_than_half(monkeypatch):
 def test_xor_systems_by_rank_and_the_way_back_to_a_diagram(draw):
     n = draw.randint(2, 7)
     switches, inputs = ([z3.Bool(f"{name}{i}") for i in range(n)] for name in "sx")
-    products = [z3.And(s, x) for s, x in zip(switches, inputs, strict=True)]
+    read = draw.choice((range(n), range(n)[::-1], draw.sample(range(n), n), draw.choices(range(n), k=n)))
+    products = [z3.And(draw.sample([s, inputs[i]], 2)) for s, i in zip(switches, read, strict=True)]
     rule = draw.choice((reduce(z3.Xor, products), z3.Sum([z3.If(term, 1, 0) for term in products]) % 2 == 1))
     i, j = draw.sample(range(n), 2)
     space = mb.Space(switches, inputs=inputs, rule=rule, where=switches[i] != switches[j])
     alive = [h for h in product((False, True), repeat=n) if h[i] != h[j]]
     for last in (False, False, False, True):
         x, y = [draw.random() < 0.5 for _ in range(n)], draw.random() < 0.5
-        labels = {h: sum(map(min, h, x)) % 2 == 1 for h in alive}
+        labels = {h: sum(map(min, h, [x[i] for i in read])) % 2 == 1 for h in alive}
         assert +Counter(space.votes(x)) == Counter(labels.values())
         assert isinstance(stage(space), Affine)
         assert_drawn_uniformly(space)
