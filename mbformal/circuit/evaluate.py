@@ -241,10 +241,10 @@ class _Build:
         if not node.args[0].symbolic:
             return lambda x, values: yes(x, values) if test(x, values) else no(x, values)
         choose = self.algebra.ite if node.op == "ite" else self._method(node)
-        if table := as_table(node, self.remembered):
+        if node.op != "rselect" and (table := as_table(node, self.remembered)):
             key, entries, rest = table
             runs = list(map(self._symbolic, entries))
-            return looked_up(self.evaluator.words, choose, self.runs[key], runs, self._symbolic(rest))
+            return looked_up(self.evaluator.words, node.boolean, self.runs[key], runs, self._symbolic(rest))
         true, false = self.algebra.true, self.algebra.false
 
         def run(x: Instance, values: dict[Node, Any]) -> Any:

@@ -1,13 +1,15 @@
 """`If(k == 0, a, If(k == 1, b, c))` as a table that the bits of `k` look up, with no comparison."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from functools import reduce
+from itertools import repeat
 from typing import Any
 
+from mbformal import limits
 from mbformal.circuit.memo import Run
 from mbformal.circuit.nodes import Node
 from mbformal.circuit.sorts import Instance
-from mbformal.circuit.words import Words
+from mbformal.circuit.words import Bit, Number, Words
 
 
 def as_table(choice: Node, remembered: Container[Node]) -> tuple[Node, list[Node], Node] | None:
@@ -28,19 +30,35 @@ def as_table(choice: Node, remembered: Container[Node]) -> tuple[Node, list[Node
     return key, [listed.get(value, rest) for value in range(1 << max(listed).bit_length())], rest
 
 
-def looked_up(words: Words, choose: Callable[..., Any], key: Run, entries: Sequence[Run], rest: Run) -> Run:
-    """`choose(bit, a, b)` is `a` where the bit is true, and else `b`."""
-    width, false, or_ = len(entries).bit_length() - 1, words.false, words.algebra.or_
+def looked_up(words: Words, boolean: bool, key: Run, entries: Sequence[Run], rest: Run) -> Run:
+    """The entries' bits stand in one list, which each bit of the key halves, the lowest first."""
+    width, algebra = len(entries).bit_length() - 1, words.algebra
+    entries = [entries[int(f"{place:0{width}b}"[::-1], 2)] for place in range(len(entries))]
+    ite, choose = algebra.ite, algebra.ite if boolean else words.select
 
     def run(x: Instance, values: dict[Node, Any]) -> Any:
+        limits.check()
         bits = key(x, values)
         if type(bits) is not list or len(bits) <= width:
             bits = words.bits(bits)
             bits = words.bits(bits, max(len(bits), width + 1))
         found = [entry(x, values) for entry in entries]
+        if not boolean:
+            found = _end_to_end(words, found)
         for bit in bits[:width]:
-            found = list(map(choose, (bit,) * len(found), found[1::2], found[::2]))
-        outside = reduce(or_, bits[width:])  # the sign is among them
-        return found[0] if outside == false else choose(outside, rest(x, values), found[0])
+            found = list(map(ite, repeat(bit), found[len(found) // 2 :], found))
+        value, outside = found[0] if boolean else found, reduce(algebra.or_, bits[width:])  # with the sign
+        return value if outside == words.false else choose(outside, rest(x, values), value)
 
     return run
+
+
+def _end_to_end(words: Words, numbers: Sequence[Number]) -> list[Bit]:
+    """Their bits, each number with as many as the longest."""
+    joined: list[Bit] = []
+    for number in numbers:
+        if type(number) is not list or len(number) != len(numbers[0]):
+            length = max(len(words.bits(number)) for number in numbers)
+            return [bit for number in numbers for bit in words.bits(number, length)]
+        joined += number
+    return joined
