@@ -7,6 +7,7 @@ import z3
 
 import mbformal as mb
 from mbformal.engines.survivors import Survivors
+from mbformal.space.record import Record
 from mbformal.space.space import core_of
 
 
@@ -41,3 +42,11 @@ def test_past_their_share_of_memory_examples_are_left_out_only_with_a_proof(monk
     assert 250 < kept < 300
     monkeypatch.setattr(Survivors, "narrowed", lambda self, fact: self)
     assert len(core_of(learner.space.given(2**29, False)).facts()) == kept + 1
+
+
+def test_a_proof_for_one_space_excuses_no_example_of_another_with_the_same_record():
+    space = mb.classes.thresholds(9)
+    wide, narrow = core_of(space), core_of(space.given(2, True))
+    full, example = Record(implied=10**9), wide.codec.example(5, True)
+    assert wide.spec.run(full.with_implied, example, wide.spec, narrow.formula) is full
+    assert wide.spec.run(full.with_implied, example, wide.spec, wide.formula).history == (example, None)
