@@ -243,8 +243,8 @@ class Shipped(Explicit):
     def weights(self) -> Any:
         return self.learner.space.weights
 
-    def limit(self) -> Any:
-        return self.learner.mistake_bound
+    def limits(self) -> Any:
+        return [self.learner.mistake_bound]
 
 
 def assuming(module: Any, claims: list[Theorem], *more: tuple[Any, str, Any]) -> list[Theorem]:

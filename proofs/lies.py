@@ -83,7 +83,8 @@ class Halves(Run):
         )
 
     def goal(self) -> bool:
-        return self.within_limit()
+        # The first step is a lemma for the solver.
+        return 2**self.mistakes * self.prior <= self.first and self.within_limit()
 
 
 SUBJECT = Subject(Halving, WithLies, traits="more spent", noisy=True)

@@ -91,8 +91,7 @@ class Run:
         return equal(self.learner.mistakes, self.mistakes)
 
     def within_limit(self) -> bool:
-        limit = self.learner.limit()
-        return limit is None or self.mistakes <= limit
+        return self.case.meets([limit - self.mistakes for limit in self.learner.limits()])
 
 
 @theorem("it starts with every hypothesis and no mistake")

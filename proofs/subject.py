@@ -11,7 +11,7 @@ from mbformal.prover.values import Native
 class Explicit:
     """A view of a learner: `alive`, their `weights`, `mistakes`, the two methods, and `skip`.
 
-    `skip` puts the learner in any later state. `limit` is its own bound, if the theorems hold it to one.
+    `skip` puts the learner in any later state. `limits` are its own bounds, which the theorems hold it to.
     """
 
     def __init__(self, case: Case, subject: "Subject", hypotheses: Any) -> None:
@@ -44,8 +44,8 @@ class Explicit:
     def mistakes(self) -> Any:
         return self.read("mistakes")
 
-    def limit(self) -> Any:
-        return None
+    def limits(self) -> Any:
+        return []
 
     def predict_one(self, x: Any) -> Any:
         return self.read("predict_one")(x)

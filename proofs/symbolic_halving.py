@@ -53,9 +53,9 @@ class OnContract(Shipped):
     def skip(self) -> None:
         self.restart((self.any_part(), self.case.past("mistakes")))
 
-    def limit(self) -> Any:
+    def limits(self) -> Any:
         targets = [h for h in self.start.hypotheses if self.case.is_target(h)]
-        return min(self.learner.mistake_bound, max(self.learner.bound_for(h) for h in targets))
+        return [self.learner.mistake_bound, max(self.learner.bound_for(h) for h in targets)]
 
 
 @theorem("mistake_bound is floor(log2(|H_0| / the least weight))")

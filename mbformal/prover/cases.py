@@ -1,6 +1,7 @@
 """What a theorem quantifies over. One text draws symbols for the solver, and values for CPython."""
 
-import copy  # noqa: I001
+import ast  # noqa: I001
+import copy
 from typing import Any
 
 import z3
@@ -8,7 +9,7 @@ import z3
 from mbformal.prover import names, numbers
 from mbformal.prover.interpreter import Interpreter
 from mbformal.prover.numbers import signed, total
-from mbformal.prover.operators import same, truth
+from mbformal.prover.operators import compare, same, truth
 from mbformal.prover.paths import Unmet, applied
 from mbformal.prover.source import Refused, assigned, place
 from mbformal.prover.values import (
@@ -82,9 +83,9 @@ class Case(Native):
                 self._labels = [self._label(rank) for rank in range(count)]
             elif "ordered" in traits:
                 name = TARGET if target and self.flag("the target is first") else "the first"
-                kinds.append(Kind(1, self.flag("the first says"), name, True, True))
+                kinds.append(applied(Kind, 1, self.flag("the first says"), name, True, True))
             if target and not any(kind.name == TARGET for kind in kinds):
-                kinds.append(Kind(1, self.label("the target says"), TARGET, True))
+                kinds.append(applied(Kind, 1, self.label("the target says"), TARGET, True))
             for y in self._labels if several else (True, False):
                 whose = ("others", "spent ones")[: 1 + ("spent" in traits)]
                 kinds += [self._kind(f"{who} say {getattr(y, 'rank', y)}", y, 0) for who in whose]
@@ -134,6 +135,11 @@ class Case(Native):
         """Assume that each of the values has at least that sign. Unlike a comparison, this never forks."""
         for _, value in values.entries:
             self._require(signed(value, sign))
+
+    def meets(self, values: Any) -> bool:
+        """Whether no value is negative. It forks only where one may be."""
+        path = self._path
+        return all(path.surely(signed(n, 0)) or compare(path, ast.GtE, n, 0) for n in values.spelled())
 
     def for_each(self, values: Any) -> None:
         """Use, where each of the values is surely not negative, that their sum is not."""
@@ -217,7 +223,7 @@ class Case(Native):
         return self.same(drawn, value)
 
     def _kind(self, name: str, label: Any, least: int) -> Kind:
-        return Kind(self.integer(SIZE + name, least), label, name)
+        return applied(Kind, self.integer(SIZE + name, least), label, name)
 
     def _choice(self, name: str, options: Any) -> Any:
         return next((one for i, one in enumerate(options[:-1]) if self.flag(f"{name} = {i}")), options[-1])
@@ -228,7 +234,7 @@ class Case(Native):
     def _require(self, condition: Any) -> None:
         if isinstance(condition, bool):
             return self.assume(condition)
-        self._path.facts.append(condition)
+        self._path.add(condition)
 
     def _label(self, rank: int) -> Any:
         self._host.spare_labels = NAMED_LABELS - 1
@@ -241,7 +247,7 @@ class Case(Native):
     def _each(self, kind: Kind, atom: Atom, value: Any) -> Any:
         self._host.varied.add(kind)
         self._require(signed(value, atom.sign))
-        return value if kind.single else Each(kind, {(atom,): 1})
+        return value if kind.single else numbers.own(kind, atom)
 
     def _call(self, function: Any, *args: Any, **keywords: Any) -> Any:
         return self._host.call(function, *args, **keywords)

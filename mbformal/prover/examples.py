@@ -1,4 +1,4 @@
-"""Finds the case that CPython runs for a verdict: a witness, or the smallest counterexample."""
+"""Finds the case that CPython runs for a verdict: a witness, or a small counterexample."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Examples:
                     found = False, ("CPython does not confirm the solver's witness:",), witness
                     if FLOATS not in path.assumed:  # else it may have rounded
                         return found
-        if any(self.search.model(path.facts) is not None for path in passed):
+        if any(self.search.model([*path.facts]) is not None for path in passed):
             return found
         return True, ("no case meets the premises",), None
 
@@ -41,41 +41,33 @@ class Examples:
         symbols = {name: symbol for path, _ in failed for name, symbol in path.symbols.items()}
         # With fractions, Z3 is far quicker on one path than on all. So that case need not be the smallest.
         hard = any(symbol.is_real() for symbol in symbols.values())
-        alone = [[one] for one in failed if hard]
-        tries = [(part, True) for part in alone or [failed]] + [(failed, False)] * hard
-        exact = None
-        for part, plain in tries:
-            ways = [conjunction(_case(path, plain)) for path, _ in part]
-            if self.search.model([disjunction(ways)]) is not None:
-                exact, failed = ways, part
+        parts = [[one] for one in failed] if hard else [failed]
+        tries = [(part, True, thorough) for thorough in (False, True) for part in parts]
+        for part, plain, thorough in [*tries, (failed, False, True), (failed, None, True)]:
+            ways = [conjunction(path.facts if plain is None else _case(path, plain)) for path, _ in part]
+            if (values := self.search.model(facts := [disjunction(ways)], thorough)) is not None:
                 break
-        ways = exact or [conjunction(path.facts) for path, _ in failed]
-        facts = [disjunction(ways)]
-        history = self._minimise(facts, _measure(symbols, HISTORY))
-        self._minimise(facts, _measure(symbols, SIZE))
+        history, values = self._minimise(facts, _measure(symbols, HISTORY), values)
+        _, values = self._minimise(facts, _measure(symbols, SIZE), values)
         if history and guessed:
             names = ", ".join(f"self.{name}" for name in sorted(guessed))
             return False, (f"fails in a state that may never occur: no invariant ties in {names}",), None
-        model = self.search.model(facts)
-        path, why = next(
-            one for one, way in zip(failed, ways, strict=True) if z3.is_true(model.eval(way, True))
-        )
-        example = self._replay(path, model)
+        path, why = next(p for p, way in zip(part, ways, strict=True) if z3.is_true(values.eval(way, True)))
+        example = self._replay(path, values)
         if example.holds is False:
             return True, (), example
-        if example.size > MAX_REPLAYED and exact:
+        if example.size > MAX_REPLAYED and plain is not None:
             return True, (f"{why} in this case, which is too large to replay:",), example
         return False, ("CPython does not confirm the solver's counterexample:",), example
 
-    def _minimise(self, facts: list[Any], measure: Any) -> int:
-        """Add to satisfiable facts that the measure is as small as they allow, and return it."""
-        low, high = 0, self.search.model(facts).eval(measure, True).as_long()
-        while low < high:
-            middle = (low + high) // 2
-            possible = self.search.model([*facts, measure <= middle]) is not None
-            low, high = (low, middle) if possible else (middle + 1, high)
-        facts.append(measure == low)
-        return low
+    def _minimise(self, facts: list[Any], measure: Any, values: Any) -> tuple[int, Any]:
+        """The least measure that Z3 finds quickly, and its values. The facts then hold it to that."""
+        low = 0
+        while low < (high := values.eval(measure, True).as_long()):
+            better = self.search.model([*facts, measure <= (middle := (low + high) // 2)], thorough=False)
+            low, values = (middle + 1, values) if better is None else (low, better)
+        facts.append(measure <= high)
+        return high, values
 
     def _replay(self, path: Path, model: Any) -> Replay:
         values = {name: _python(model.eval(symbol, True)) for name, symbol in path.symbols.items()}
@@ -95,7 +87,9 @@ def _plain(symbol: Any) -> Any:
 
 
 def _measure(symbols: dict[str, Any], *prefixes: str) -> Any:
-    return z3.Sum([z3.IntVal(0)] + [z3.Abs(s) for name, s in symbols.items() if name.startswith(prefixes)])
+    return z3.Sum(
+        [z3.IntVal(0)] + [applied(z3.Abs, s) for name, s in symbols.items() if name.startswith(prefixes)]
+    )
 
 
 def _python(value: Any) -> int | Fraction:

@@ -4,7 +4,6 @@ import ast  # noqa: I001
 import inspect
 import math
 import re
-from collections import ChainMap
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
@@ -19,7 +18,7 @@ from mbformal.prover.names import Scope
 from mbformal.prover.paths import Path
 from mbformal.prover.source import Refused, definition, require_plain
 from mbformal.prover.values import (
-    DIARY, INSTANCE, SKIP, Bound, Fault, Instance, Kind, Listed, Native, Once, Opaque, Unmodelled, describe,
+    DIARY, INSTANCE, SKIP, Fault, Instance, Kind, Listed, Native, Once, Opaque, Unmodelled, describe,
 )  # fmt: skip
 
 MAX_DEPTH = 20
@@ -27,6 +26,9 @@ MAX_DEPTH = 20
 
 class Carried(Opaque):
     """A variable that a loop assigns to. It may hold what any round left there."""
+
+
+_SPECIAL = {Once, Carried, float}
 
 
 class _Lambda(NamedTuple):
@@ -45,10 +47,10 @@ class Expressions(Machine):
 
     def call(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
         check()
-        if isinstance(function, MethodType) and isinstance(function.__self__, Native):
-            return function(*args, **keywords)
-        if isinstance(function, Bound):
-            return self.call(function.function, function.first, *args, **keywords)
+        if type(function) is MethodType:
+            if isinstance(function.__self__, Native):
+                return function(*args, **keywords)
+            function, args = function.__func__, (function.__self__, *args)
         if isinstance(function, Kind):
             if len(args) != 1 or args[0] is not INSTANCE or keywords:
                 raise Unmodelled("calling a hypothesis on anything but this round's instance", "call h(x)")
@@ -59,7 +61,7 @@ class Expressions(Machine):
             if not _fits(model := library.BY_ID[id(function)], len(args), *keywords):
                 raise Unmodelled("these arguments of a builtin", "use its simplest form")
             return model(self, *args, **keywords)
-        if any(isinstance(value, Once) for value in (*args, *keywords.values())):
+        if Once in map(type, (*args, *keywords.values())):
             raise Unmodelled("passing on an iterator", "make it a list")
         if function is object.__init__ and len(args) == 1 and not keywords:
             return None
@@ -87,7 +89,7 @@ class Expressions(Machine):
         script = self.read[function.__code__] = names.is_script(function)
         self._depth += 1
         try:
-            return self.run(body, Scope(function, ChainMap(names.arguments(function, args, keywords))))
+            return self.run(body, Scope(function, names.arguments(function, args, keywords), script))
         finally:
             self._depth, self.last = self._depth - 1, self.last if script else function.__code__
 
@@ -115,7 +117,16 @@ class Expressions(Machine):
 
     def value(self, node: ast.expr, scope: Scope, *, consumed: bool = False) -> Any:
         try:
-            value = self._expression(node, scope)
+            if type(node) is ast.Name:  # these three are four in five of all
+                value = (
+                    scope.variables[node.id] if node.id in scope.variables else names.variable(scope, node.id)
+                )
+            elif type(node) is ast.Attribute:
+                value = self._attribute(self.value(node.value, scope), node.attr, scope)
+            else:
+                value = self._call(node, scope) if type(node) is ast.Call else self._expression(node, scope)
+            if type(value) not in _SPECIAL:
+                return value
             if isinstance(value, Once) and not consumed:
                 raise Unmodelled("keeping an iterator", "make it a list")
             if isinstance(value, Carried):
@@ -126,18 +137,15 @@ class Expressions(Machine):
             raise located(problem, node, scope) from None
         return value
 
+    def _attribute(self, owner: Any, name: str, scope: Scope) -> Any:
+        if not scope.script:
+            names.require_real(scope, owner, name)
+        if owner is DIARY and name == "append":
+            return self.path.known.setdefault(DIARY, _ignore)  # so `same` knows that it may grow
+        return names.attribute(self, owner, name)
+
     def _expression(self, node: ast.expr, scope: Scope) -> Any:
         match node:
-            case ast.Name(id=name):
-                return names.variable(scope, name)
-            case ast.Attribute(value=owner, attr=name):
-                value = self.value(owner, scope)
-                names.require_real(scope, value, name)
-                if value is DIARY and name == "append":
-                    return self.path.known.setdefault(DIARY, _ignore)  # so `same` knows that it may grow
-                return names.attribute(self, value, name)
-            case ast.Call():
-                return self._call(node, scope)
             case ast.Constant(value=int() | float() | str() | None as value):
                 return value
             case ast.Compare():
@@ -200,8 +208,8 @@ class Expressions(Machine):
         if function is min or function is max:
             called = [keyword.value for keyword in node.keywords if keyword.arg == "key"]
         values, waiting = [], False
-        for part in node.args + [keyword.value for keyword in node.keywords]:
-            if isinstance(part, ast.Lambda) and part in called:
+        for part in node.args + [keyword.value for keyword in node.keywords] if node.keywords else node.args:
+            if type(part) is ast.Lambda and part in called:
                 values.append(_Lambda(part, scope))
             elif waiting:  # an iterator has run ahead of its time, so nothing may change until it is used
                 with self.region(Region()):
@@ -209,6 +217,8 @@ class Expressions(Machine):
             else:
                 values.append(self.value(part, scope, consumed=True))
                 waiting = isinstance(values[-1], Once)
+        if not node.keywords:
+            return self.call(function, *values)
         keywords = {str(k.arg): v for k, v in zip(node.keywords, values[len(node.args) :], strict=True)}
         return self.call(function, *values[: len(node.args)], **keywords)
 

@@ -165,13 +165,14 @@ def _defaultdict(host: Machine, factory: Any, /) -> Table:
     return Table({}, defaultdict, host.call(factory))
 
 
-def _order(path: Path, a: Any, b: Any) -> int:
-    """-1, 0 or 1, for numbers, labels and tuples of them."""
+def _less(path: Path, a: Any, b: Any) -> bool:
+    """`a < b`, for numbers, labels and tuples of them."""
     if all(isinstance(value, Listed) and value.type is tuple for value in (a, b)):
         left, right = a.spelled(), b.spelled()
         if left is not None and right is not None and len(left) == len(right):
-            return next(filter(None, (_order(path, *pair) for pair in zip(left, right, strict=True))), 0)
-    return -1 if compare(path, ast.Lt, a, b) else int(compare(path, ast.Gt, a, b))
+            unequal = (p for p in zip(left, right, strict=True) if _less(path, *p) or _less(path, *p[::-1]))
+            return _less(path, *next(unequal, (0, 0)))
+    return compare(path, ast.Lt, a, b)
 
 
 def _best(host: Machine, listed: Listed, keys: Callable[[Any], Any], sign: int) -> Any:
@@ -192,9 +193,12 @@ def _best(host: Machine, listed: Listed, keys: Callable[[Any], Any], sign: int) 
         raise Fault("ValueError")
     ranks, tied = dict(host.each(Listed(tuple(present)), keys).held), present[:1]
     for entry in present[1:]:
-        order = _order(host.path, ranks[entry[0]], ranks[tied[0][0]]) * sign
-        tied = [entry] if order > 0 else tied + [entry] * (order == 0)
-    if all(value is tied[0][1] for _, value in tied) or (listed.order is None and tied[0][0].placed):
+        pair = (ranks[tied[0][0]], ranks[entry[0]])[::sign]
+        if _less(host.path, *pair):
+            tied = [entry]
+        elif not ((listed.order is None and tied[0][0].placed) or _less(host.path, *pair[::-1])):
+            tied.append(entry)
+    if all(value is tied[0][1] for _, value in tied):
         return tied[0][1]
     among = listed.order, *(kind for kind, _ in tied)  # the same among these, in the same order
     host.path.exact.append(z3.BoolVal(False))

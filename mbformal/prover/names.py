@@ -1,17 +1,16 @@
 """What names and attributes mean: Python's rules of look-up, on the objects that are really loaded."""
 
 import builtins  # noqa: I001
-from collections import ChainMap
 from fractions import Fraction
 from inspect import get_annotations
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from mbformal.prover import library
 from mbformal.prover.effects import Machine
 from mbformal.prover.source import MISSING, Refused, assigned, local_names, member, require_plain
 from mbformal.prover.values import (
-    UNKNOWN, Bound, Fault, Instance, Listed, Native, Unmodelled, describe, is_integer,
+    UNKNOWN, Fault, Instance, Listed, Native, Unmodelled, describe, is_integer,
 )  # fmt: skip
 
 _BUILTINS = dict(vars(builtins))
@@ -19,13 +18,15 @@ _SCRIPTS = ("mbformal.proofs.", "mbformal.prover.", "__main__")
 
 
 class Scope(NamedTuple):
-    """The variables of one call, with one more map for each comprehension or lambda inside it."""
+    """The variables of one call. A comprehension or a lambda inside it has a copy, which is `nested`."""
 
     function: Any
-    variables: ChainMap[str, Any]
+    variables: dict[str, Any]
+    script: bool  # whether the function is part of a theorem
+    nested: bool = False
 
     def inner(self) -> "Scope":
-        return Scope(self.function, self.variables.new_child())
+        return Scope(self.function, dict(self.variables), self.script, True)
 
 
 class Above(NamedTuple):
@@ -55,9 +56,12 @@ def defaults(function: FunctionType) -> dict[str, Any]:
 
 
 def arguments(function: FunctionType, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
-    code, otherwise = function.__code__, defaults(function)
+    code = function.__code__
     every = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     given = dict(zip(every, args, strict=False))
+    if len(args) == code.co_argcount == len(every) and not keywords:
+        return given
+    otherwise = defaults(function)
     missing = [name for name in every if name not in given and name not in keywords]
     try:
         if (
@@ -72,10 +76,8 @@ def arguments(function: FunctionType, args: tuple[Any, ...], keywords: dict[str,
 
 
 def variable(scope: Scope, name: str) -> Any:
+    """What a name means that has no value in the scope."""
     function = scope.function
-    for variables in scope.variables.maps:
-        if name in variables:
-            return variables[name]
     if name in local_names(function.__code__):
         raise Fault("UnboundLocalError")
     found = _enclosed(function, name)
@@ -100,7 +102,7 @@ def _enclosed(function: FunctionType, name: str) -> Any:
 def above(scope: Scope) -> Above:
     code, owner = scope.function.__code__, _enclosed(scope.function, "__class__")
     instance = scope.variables.get(code.co_varnames[0]) if code.co_argcount else None
-    if scope.variables.maps[1:] or not isinstance(instance, Instance) or owner not in instance.cls.__mro__:
+    if scope.nested or not isinstance(instance, Instance) or owner not in instance.cls.__mro__:
         raise Unmodelled("super() here", "call it in a method's own body")
     return Above(instance, instance.cls.__mro__[instance.cls.__mro__.index(owner) + 1 :])
 
@@ -112,7 +114,7 @@ def is_script(function: FunctionType) -> bool:
 def require_real(scope: Scope, owner: Any, name: str, *, storing: bool = False) -> None:
     """Outside the proof scripts, an object that `STANDS_FOR` classes shows only what those have."""
     real = vars(owner.cls).get("STANDS_FOR") if isinstance(owner, Instance) else None
-    if real is None or is_script(scope.function):
+    if real is None or scope.script:
         return
     if storing or not any(hasattr(c, name) or name in assigned(c) | {*get_annotations(c)} for c in real):
         raise Unmodelled(f"{'assigning to ' * storing}.{name} of {describe(owner)}", "use its methods")
@@ -120,29 +122,29 @@ def require_real(scope: Scope, owner: Any, name: str, *, storing: bool = False) 
 
 def attribute(host: Machine, owner: Any, name: str) -> Any:
     found, instance = MISSING, None
-    if isinstance(owner, Native):
-        return getattr(owner, name)
-    if model := library.method(owner, name):
-        return Bound(model, owner)
-    if type(owner) is ModuleType and name in vars(owner):
-        return imported(vars(owner)[name])
-    if isinstance(owner, type):
-        require_plain(owner)
-        found = member(owner.__mro__, name)
-    elif isinstance(owner, Above):
-        found, instance = member(owner.classes, name), owner.instance
-    elif isinstance(owner, Instance):
+    if isinstance(owner, Instance):
         if owner.attributes.get(name) is UNKNOWN:
             raise Unmodelled(f"reading .{name}", "keep only numbers and constants beside the survivors")
         if name in owner.attributes:
             return owner.attributes[name]
         found, instance = member(owner.cls.__mro__, name), owner
+    elif isinstance(owner, Native):
+        return getattr(owner, name)
+    elif model := library.method(owner, name):
+        return MethodType(model, owner)
+    elif type(owner) is ModuleType and name in vars(owner):
+        return imported(vars(owner)[name])
+    elif isinstance(owner, type):
+        require_plain(owner)
+        found = member(owner.__mro__, name)
+    elif isinstance(owner, Above):
+        found, instance = member(owner.classes, name), owner.instance
     if found is MISSING:
         raise Unmodelled(f".{name} of {describe(owner)}", "use the methods that docs/proofs.md lists")
     if type(found) is staticmethod:
         return imported(found.__func__)
     if instance is not None and (type(found) is FunctionType or found is object.__init__):
-        return Bound(found, instance)
+        return MethodType(found, instance)
     if instance is not None and type(found) is property:
         return host.call(imported(found.fget), instance)
     if hasattr(type(found), "__get__") and type(found) is not FunctionType:
@@ -154,7 +156,7 @@ def store(host: Machine, owner: Any, name: str, value: Any) -> None:
     if not isinstance(owner, Instance):
         raise Unmodelled(f"assigning to an attribute of {describe(owner)}", "keep the state in the learner")
     host.require_free(owner)
-    if any(hasattr(type(member(owner.cls.__mro__, name)), hook) for hook in ("__get__", "__set__")):
+    if hasattr(sort := type(member(owner.cls.__mro__, name)), "__get__") or hasattr(sort, "__set__"):
         raise Unmodelled(f"a patched method or a property (.{name})", "use a plain attribute")
     if owner.rules is not None:
         # The theorems start from any state of this shape, so every step must end in one.

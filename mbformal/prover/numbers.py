@@ -23,8 +23,18 @@ _SMALL = range(8)  # the exponents and binomials of a case that CPython runs
 def term(number: Any) -> Any:
     """A number as a Z3 term. Z3's own coercion would truncate a fraction that meets an integer."""
     if isinstance(number, Each):
-        return total([product([c, *map(symbol, atoms)]) for atoms, c in number.parts.items()])
+        return _of_any_member(number)
     return number if isinstance(number, z3.ArithRef) else _constant(isinstance(number, int), _small(number))
+
+
+@cache
+def _of_any_member(number: Each) -> Any:
+    return total([product([c, *map(symbol, atoms)]) for atoms, c in number.parts.items()])
+
+
+@cache
+def own(kind: Kind, atom: Atom) -> Each:
+    return Each(kind, {(atom,): 1})
 
 
 @cache
@@ -55,6 +65,7 @@ def _owner(*numbers: Any) -> Any:
     return kinds.pop() if kinds else None
 
 
+@remembered
 def ring(op: Any, a: Any, b: Any) -> Any:
     """`a + b`, `a - b` or `a * b`."""
     if is_constant(a, b):
@@ -63,7 +74,7 @@ def ring(op: Any, a: Any, b: Any) -> Any:
         neutral = int(op is operator.mul)
         if type(a) is int and a == neutral and op is not operator.sub:
             return b
-        return a if type(b) is int and b == neutral else applied(op, term(a), term(b))
+        return a if type(b) is int and b == neutral else op(term(a), term(b))
     left, right = (n.parts.items() if isinstance(n, Each) else [((), n)] for n in (a, b))
     if op is operator.mul:
         pairs = [(tuple(sorted(m + n)), ring(op, c, d)) for m, c in left for n, d in right]
@@ -100,6 +111,7 @@ def summed(path: Path, kind: Kind, value: Any) -> Any:
     return total([product([c, _moment(path, kind, atoms)]) for atoms, c in value.parts.items()])
 
 
+@remembered
 def signed(number: Any, sign: int) -> Any:
     """That the number has at least that sign: a formula, or for a constant a Boolean."""
     if is_constant(number):
@@ -110,7 +122,7 @@ def signed(number: Any, sign: int) -> Any:
 def _moment(path: Path, kind: Kind, atoms: tuple[Atom, ...]) -> Any:
     if atoms and atoms not in path.known:
         path.known[atoms], fact, exact = _moment_laws(kind.size, atoms)
-        path.facts.append(fact)
+        path.add(fact)
         path.exact.append(exact)
     return path.known[atoms] if atoms else kind.size
 
@@ -130,10 +142,10 @@ def _applied(path: Path, name: str, laws: Any, order: Any, a: Any, b: Any) -> An
         atom = Atom(f"{name} {len(calls)} {kind.name if kind else ''}", False, int(name == "power"))
         new, (fact, table) = (a, b, symbol(atom)), applied(laws, a, b, symbol(atom))
         olds = [(c, d, symbol(other)) for c, d, other in calls.values() if c.eq(a)]
-        path.facts += [fact, *(applied(order, *p, *q) for old in olds for p, q in permutations((old, new)))]
+        path.add(fact, *(applied(order, *p, *q) for old in olds for p, q in permutations((old, new))))
         path.exact.append(table)
         calls[key] = a, b, atom
-    return Each(kind, {(calls[key][2],): 1}) if kind else symbol(calls[key][2])
+    return own(kind, calls[key][2]) if kind else symbol(calls[key][2])
 
 
 def _power_laws(base: Any, n: Any, p: Any) -> Any:
@@ -144,7 +156,8 @@ def _power_laws(base: Any, n: Any, p: Any) -> Any:
 def _power_order(base: Any, m: Any, low: Any, _: Any, n: Any, high: Any) -> Any:
     step, implies = low * base, z3.Implies
     further = z3.And(implies(base >= 1, step <= high), implies(base <= 1, step >= high))
-    return z3.And(implies(m == n, low == high), implies(m + 1 == n, step == high), implies(m < n, further))
+    laws = implies(m == n, low == high), implies(m + 1 == n, step == high), implies(m < n, further)
+    return z3.simplify(z3.And(laws))
 
 
 def _natural(path: Path, n: Any) -> Any:
@@ -169,9 +182,9 @@ def bit_length(path: Path, n: Any) -> Any:
     if isinstance(n, Each) or not holds(path, operator.gt, n, 0):
         raise Unmodelled("the bit length of a number that may not be positive", "test it first")
     _, bits = path.known["bits", n.get_id()] = n, symbol(Atom(f"bits of {n.get_id()}", True, 1))
-    path.facts.append(signed(bits, 1))
+    path.add(signed(bits, 1))
     low, high = power(path, 2, total([bits, -1])), power(path, 2, bits)
-    path.facts += [applied(operator.le, low, n), applied(operator.le, total([n, 1]), high)]
+    path.add(applied(operator.le, low, n), applied(operator.le, total([n, 1]), high))
     return bits
 
 
@@ -181,7 +194,7 @@ def floor(path: Path, x: Any) -> Any:
     if is_constant(x) or is_integer(x):
         return math.floor(x) if is_constant(x) else x
     _, whole = path.known["floor", x.get_id()] = x, symbol(Atom(f"floor of {x.get_id()}", True, -1))
-    path.facts += [applied(operator.le, whole, x), applied(operator.lt, x, total([whole, 1]))]
+    path.add(applied(operator.le, whole, x), applied(operator.lt, x, total([whole, 1])))
     return whole
 
 
@@ -203,7 +216,7 @@ def volume(path: Path, r: Any, s: Any) -> Any:
 def pascal(path: Path, r: Any, s: Any) -> None:
     """Tell the solver Pascal's rule for these."""
     lower = total([volume(path, r, s), volume(path, r, total([s, -1]))])
-    path.facts.append(applied(operator.eq, term(volume(path, total([r, 1]), s)), term(lower)))
+    path.add(applied(operator.eq, term(volume(path, total([r, 1]), s)), term(lower)))
 
 
 def binomial(path: Path, r: Any, s: Any) -> Any:

@@ -47,6 +47,9 @@ class Concrete(Case):
     def given(self, values: Any, sign: int = 0) -> None:
         self.assume(all(signed(value, sign) for value in values))
 
+    def meets(self, values: Any) -> bool:
+        return all(value >= 0 for value in values)
+
     def for_each(self, values: Any) -> None:
         pass
 

@@ -23,7 +23,7 @@ TIMEOUT = 60.0
 
 @dataclass(frozen=True)
 class Verdict:
-    """`example` is the witness of a proof, or the smallest counterexample. `read` is the code that
+    """`example` is the witness of a proof, or a small counterexample. `read` is the code that
     was interpreted, and `assumed` what it needs to mean what the checker took it to. `obligation` is
     a Z3 formula that is unsatisfiable just if no case fails.
     """
@@ -76,7 +76,7 @@ class Theorem:
             except Fault as fault:
                 failure = "the code raises " + " at ".join(fault.args)
             except Refused as refused:
-                if search.possible(path.facts):
+                if search.possible([*path.facts]):
                     raise _blamed(refused, interpreter) from None
                 continue
             finally:
@@ -85,9 +85,11 @@ class Theorem:
             guessed.update(case.guessed)
             if failure is None:
                 passed.append(path)
-            elif search.possible(path.facts):
+            elif search.possible([*path.facts]):
                 failed.append((path, failure))
-        obligation = disjunction(search.closed + [conjunction(path.facts) for path, _ in failed])
+        obligation = disjunction(
+            map(conjunction, [*search.closed.values(), *(path.facts for path, _ in failed)])
+        )
         examples = Examples(search, self.body, self.args)  # a verdict counts once CPython has run its case
         sure, notes, example = examples.failure(failed, guessed) if failed else examples.witness(passed)
         status: Any = "undecided" if not sure else "refuted" if failed else "proved" if example else "vacuous"
@@ -128,7 +130,7 @@ def _by_induction(case: Case, start: Callable[..., Any], subject: Any) -> bool:
             return False
         later = case.copy(run)
         run.play()
-    holds = all(number >= 0 for number in run.invariant()) and case.covers(later, run)
+    holds = case.meets(run.invariant()) and case.covers(later, run)
     case.assume(not (is_start and holds))
     return holds
 

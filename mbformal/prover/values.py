@@ -86,7 +86,7 @@ class Each(Fixed):
     parts: dict[tuple[Atom, ...], Any]
 
 
-NUMBER = int | Fraction | z3.ArithRef | Each
+NUMBER = int | z3.ArithRef | Each | Fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,14 +172,6 @@ class Instance(Mutable):
     rules: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True)
-class Bound:
-    """A function with its first argument."""
-
-    function: Any
-    first: Any
-
-
 def is_integer(value: Any) -> bool:
     if isinstance(value, Each):
         return all(is_integer(c) and all(a.whole for a in atoms) for atoms, c in value.parts.items())
@@ -194,5 +186,5 @@ def describe(value: Any) -> str:
         return "a Boolean" if isinstance(value, bool) else "an int" if is_integer(value) else "a fraction"
     if isinstance(value, Instance | Listed | Table):
         return f"a {(value.cls if isinstance(value, Instance) else value.type or tuple).__name__}"
-    names = {Kind: "a hypothesis", Once: "an iterator", Bound: "a method", Position: "a loop's index"}
+    names = {Kind: "a hypothesis", Once: "an iterator", Position: "a loop's index"}
     return "None" if value is None else names.get(type(value), f"a {type(value).__name__.lower()}")

@@ -180,7 +180,7 @@ def explored(cls, first, y, weighted):
             outcome = machine.call(case.read(program, "run"), INSTANCE, y, every, ws)
         except Fault:
             outcome = "raises"
-        outcomes.append((path, z3.And(path.facts), outcome))
+        outcomes.append((path, z3.And(*path.facts), outcome))
     return outcomes
 
 
@@ -314,9 +314,9 @@ PLANTED = [
     (library.item, "owner.held[start:]", "owner.held"),
     (numbers.summed, "product([total([value]), kind.size])", "total([value])"),
     (numbers.floor, "applied(operator.le, whole, x)", "applied(operator.lt, whole, x)"),
-    (library._best, "if order > 0 else", "if order >= 0 else"),
-    (library._best, "if all(value is tied[0][1] for _, value in tied) or", "if True or"),
-    (names.Scope.inner, "self.variables.new_child()", "self.variables"),
+    (library._best, "if _less(host.path, *pair):", "if not _less(host.path, *pair[::-1]):"),
+    (library._best, "if all(value is tied[0][1] for _, value in tied):", "if True:"),
+    (names.Scope.inner, "dict(self.variables)", "self.variables"),
     (Expressions._expression, "left = right", "pass"),
     (Expressions._comprehension, "in loop.ifs)", "in loop.ifs[:1])"),
     (Interpreter._statement, "for target in targets:", "for target in targets[:1]:"),

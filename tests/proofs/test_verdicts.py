@@ -77,6 +77,7 @@ def test_an_unknown_from_the_solver_is_undecided(monkeypatch):
         raise LimitExceeded("Z3 could not decide a query")
 
     monkeypatch.setattr(z3.Solver, "check", lambda *_: z3.unknown)
+    monkeypatch.setattr(paths, "_ANSWERS", {})
     monkeypatch.setattr(paths, "satisfiable", gives_up)
     assert status(one_more_is_more) == 3
 
