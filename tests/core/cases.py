@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -38,9 +38,22 @@ def constant(sort, value):
     return Term(sort, z3_value(sort, value), lambda env: value)
 
 
+class _Applied:
+    """As a `Term`. Most are drawn and then dropped, so Z3 is asked only for those that stay."""
+
+    def __init__(self, operator, arguments):
+        self.sort, self._operator, self._arguments = operator.result, operator, arguments
+
+    @cached_property
+    def z3(self):
+        return self._operator.term(*(a.z3 for a in self._arguments))
+
+    def value(self, env):
+        return self._operator.value(*[a.value(env) for a in self._arguments])
+
+
 def applied(operator, arguments):
-    term = operator.term(*(a.z3 for a in arguments))
-    return Term(operator.result, term, lambda env: operator.value(*(a.value(env) for a in arguments)))
+    return _Applied(operator, arguments)
 
 
 def assignments(ranges):
