@@ -1,7 +1,11 @@
-"""The library's errors. A call that raises one leaves its object as it was."""
+"""The library's errors, and the wording of messages. A call that raises leaves its object as it was."""
 
+import contextlib
 import math
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 
@@ -33,10 +37,24 @@ class LimitExceeded(Error):
         self.upper = upper
 
 
-def decimal_string(number: int) -> str:
-    """All decimal digits of an integer, also past the 4,300 at which `str` refuses."""
-    from decimal import Decimal
+@contextlib.contextmanager
+def located(place: str) -> Iterator[None]:
+    """Start the message of an `InvalidInput` with the place that it is about."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{place}: {error}") from None
 
+
+def warn(message: str) -> None:
+    """Tell the user how doubtful input was read."""
+    warnings.warn(message, stacklevel=2)
+
+
+def decimal_string(number: int | Fraction) -> str:
+    """An integer or `p/q` with all its digits, also past the 4,300 at which `str` refuses."""
+    if isinstance(number, Fraction):
+        return f"{Decimal(number.numerator)}/{Decimal(number.denominator)}".removesuffix("/1")
     return str(Decimal(number))
 
 
@@ -47,6 +65,17 @@ def short_repr(value: object) -> str:
     except ValueError:
         return "a very large number"
     return text if len(text) <= 80 else text[:77] + "..."
+
+
+def quoted(text: str) -> str:
+    """A name or label as a rule prints it: in quotes only if it could not be made out without."""
+    return text if text and text.isprintable() and text == text.strip() else repr(text)
+
+
+def some(things: Sequence[Any], most: int = 12, spell: Callable[[Any], str] = short_repr) -> str:
+    """The first few, and how many more there are."""
+    more = f" and {len(things) - most:,} more" if len(things) > most else ""
+    return ", ".join(map(spell, things[:most])) + more
 
 
 def counted(number: int, one: str, many: str = "") -> str:

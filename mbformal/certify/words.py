@@ -5,20 +5,15 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from mbformal import limits
-from mbformal.errors import InvalidInput, LimitExceeded, decimal_string, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, counted, decimal_string, located, short_repr
 from mbformal.protocol import Counts, Inside
 from mbformal.space.space import Space, core_of
 
 
-def written(number: int | Fraction) -> str:
-    """An integer or `p/q`, with all its digits."""
-    top, bottom = decimal_string(number.numerator), decimal_string(number.denominator)
-    return top if number.denominator == 1 else f"{top}/{bottom}"
-
-
 def differing(claimed: tuple[int, Fraction], certified: tuple[int, Fraction]) -> str:
     name, i = ("count", 0) if claimed[0] != certified[0] else ("weight", 1)
-    return f"{name}() gives {written(claimed[i])}, but the certified {name} is {written(certified[i])}"
+    given, true = decimal_string(claimed[i]), decimal_string(certified[i])
+    return f"{name}() gives {given}, but the certified {name} is {true}"
 
 
 def undecided(error: LimitExceeded) -> LimitExceeded:
@@ -38,10 +33,8 @@ def given(space: Space, example: Any, number: int) -> Space:
     """The library's own space after one more example, which it checks."""
     if isinstance(example, str | bytes | Mapping) or not isinstance(example, Sized) or len(example) != 2:
         raise InvalidInput(f"examples[{number}] is {short_repr(example)}, not a pair (x, y)")
-    try:
+    with located(f"examples[{number}]"):
         return space.given(*example)  # type: ignore[misc]
-    except InvalidInput as error:
-        raise InvalidInput(f"examples[{number}]: {error}") from None
 
 
 def nothing_to_certify(saved: object) -> InvalidInput:
@@ -73,7 +66,7 @@ class Log(NamedTuple):
         return space
 
     def said(self, when: str, space: Space, measure: tuple[int, Fraction]) -> None:
-        count, weight = written(measure[0]), written(measure[1])
+        count, weight = decimal_string(measure[0]), decimal_string(measure[1])
         self.say(f"{when}: {count}, weight {weight}" if _weighed(space) else f"{when}: {count}")
 
 
@@ -95,10 +88,8 @@ def of_run(saved: Any, view: Inside, counts: Counts) -> Verdict:
             f"the {numbers} after each change is certified; {note}",
             [_SOURCE, "the predictions, the number of mistakes and the bound"],
         )
-    bound = "" if saved.mistake_bound is None else f" (bound: {written(saved.mistake_bound)})"
-    checked = (
-        f"{saved.mistakes} mistake{'s' * (saved.mistakes != 1)} replayed{bound}; every {numbers} is certified"
-    )
+    bound = "" if saved.mistake_bound is None else f" (bound: {decimal_string(saved.mistake_bound)})"
+    checked = f"{counted(saved.mistakes, 'mistake')} replayed{bound}; every {numbers} is certified"
     unchecked = [_SOURCE]
     if view.conservative:
         unchecked.append("the rounds without a mistake, which the file does not hold")

@@ -121,10 +121,7 @@ class Builder:
                 tests = [x]
             elif feature.kind == "cuts":
                 x = z3.Real(feature.name)
-                tests = [
-                    x <= z3.RealVal(f"{decimal_string(t.numerator)}/{decimal_string(t.denominator)}")
-                    for t in feature.values
-                ]
+                tests = [x <= z3.RealVal(decimal_string(t)) for t in feature.values]
             else:
                 sort, constants = enum_sort("Category", [str(value) for value in feature.values])
                 x = z3.Const(feature.name, sort)

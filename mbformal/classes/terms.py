@@ -10,6 +10,7 @@ from mbformal.classes.builder import Builder, Options, at_most, both, how_many, 
 from mbformal.classes.literals import Literal
 from mbformal.errors import InvalidInput, short_repr, whole_number
 from mbformal.features import read_features, within_limit
+from mbformal.protocol import flag
 from mbformal.space.space import Space
 
 
@@ -75,8 +76,7 @@ def _size(max_size: int | None) -> int | None:
 
 
 def _single(kind: str, features: Any, max_size: int | None, monotone: bool, options: Options) -> Space:
-    if monotone not in (True, False):
-        raise InvalidInput(f"monotone={short_repr(monotone)} must be True or False")
+    monotone = flag("monotone", monotone)
     max_size, builder, negate = _size(max_size), Builder(read_features(features)), kind == "disjunctions"
     if monotone:
         holds, tests = _monotone(builder, not negate, max_size)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mbformal.classes.literals import Literal, clauses_of, tests_of
-from mbformal.errors import decimal_string
+from mbformal.errors import decimal_string, quoted
 from mbformal.features import Feature, plain_number
 
 
@@ -20,12 +20,12 @@ class Reading:
 
     def word(self, literal: Literal) -> str:
         feature = self.features[literal.feature]
-        name, value = _quoted(feature.name), feature.values[literal.value]
+        name, value = quoted(feature.name), feature.values[literal.value]
         if feature.kind == "bool":
             return name if literal.holds else f"not {name}"
         if feature.kind == "cuts":
             return f"{name} {'<=' if literal.holds else '>'} {plain_number(value)}"
-        return f"{name} {'=' if literal.holds else '!='} {_quoted(str(value))}"
+        return f"{name} {'=' if literal.holds else '!='} {quoted(str(value))}"
 
     def joined(self, operator: str, literals: Iterable[Literal]) -> str:
         return _joined(operator, map(self.word, literals))
@@ -80,10 +80,6 @@ class Reading:
         return True if passing(test) == cells else None if passing(test) else False
 
 
-def _quoted(text: str) -> str:
-    return text if text and text.isprintable() and text == text.strip() else repr(text)
-
-
 def _joined(operator: str, words: Iterable[str]) -> str:
     return f" {operator} ".join(words) or str(operator == "and").lower()
 
@@ -97,7 +93,7 @@ def _nested(outer: str, inner: str, groups: list[list[str]]) -> str:
 
 
 def _label(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else _quoted(str(value))
+    return str(value).lower() if isinstance(value, bool) else quoted(str(value))
 
 
 def _thresholds(r: Reading) -> str:
@@ -210,5 +206,5 @@ KINDS: dict[str, Callable[[Reading], str]] = {
     "halfspaces": _halfspace,
     "decision_lists": _decision_list,
     "decision_trees": _decision_tree,
-    "from_table": lambda r: f"row {r.params['row']}: {_quoted(r.rows[r.params['row']])}",
+    "from_table": lambda r: f"row {r.params['row']}: {quoted(r.rows[r.params['row']])}",
 }

@@ -23,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with Progress("reading") as progress:
         total, engine = within(args.timeout, memory(args), _total, args, progress)
-    below = "" if total.denominator == 1 else f"/{decimal_string(total.denominator)}"
-    print(decimal_string(total.numerator) + below)
+    print(decimal_string(total))
     remark(f"engine: {engine}")
     return 0
 

@@ -5,7 +5,6 @@ import contextlib
 import json
 import math
 import sys
-import warnings
 
 from mbformal.diagnosis.cluster import workers
 from mbformal.diagnosis.context import Context
@@ -15,7 +14,7 @@ from mbformal.diagnosis.report import result, so_far
 from mbformal.diagnosis.runner import FORMS, command_for
 from mbformal.diagnosis.runs import Verdict
 from mbformal.diagnosis.search import Search
-from mbformal.errors import InvalidInput, whole_number
+from mbformal.errors import InvalidInput, warn, whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -109,11 +108,11 @@ def _check(args: argparse.Namespace, words: list[str]) -> None:
     if args.flaky and (args.lies or args.confirm):
         raise InvalidInput("--flaky takes the place of --lies and --confirm; to be surer, raise --confidence")
     if args.confidence is not None and not args.flaky:
-        warnings.warn("--confidence has no effect without --flaky", stacklevel=1)
+        warn("--confidence has no effect without --flaky")
     if not words and (args.scheduler or args.jobs not in (None, 1) or args.form == "args"):
         raise InvalidInput("--jobs, --scheduler and --as args need a test to run: add -- COMMAND {}")
     if words and args.form in ("json", "lines") and not any("{}" in word for word in words):
-        warnings.warn("the command has no {}, so it is not told which configuration to test", stacklevel=1)
+        warn("the command has no {}, so it is not told which configuration to test")
 
 
 def _say(text: str, end: str = "\n") -> None:

@@ -1,13 +1,12 @@
 """Past runs, from a table with a column for each option and a last one that says whether the test failed."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from mbformal.diagnosis.model import BOOLEAN, Options, some
+from mbformal.diagnosis.model import BOOLEAN, Options
 from mbformal.diagnosis.runner import text_of
 from mbformal.diagnosis.runs import Outcome
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, some, warn
 from mbformal.files.text import Path
 from mbformal.tables.cells import meaning, tidy, truth
 from mbformal.tables.table import open_table
@@ -33,9 +32,9 @@ def read_history(path: Path, options: Options) -> Iterator[tuple[int, Outcome]]:
         if [last] in columns.values():
             raise InvalidInput(f"{source} must end with a column that says whether the test failed")
         if missing := [n for o, n in enumerate(names) if o not in columns and options.values[o][1:]]:
-            warnings.warn(f"{source} has no column for {some(missing)}; taken as in --failing", stacklevel=1)
+            warn(f"{source} has no column for {some(missing)}; taken as in --failing")
         if unused := [name for at, name in enumerate(table.names[:last]) if [at] not in columns.values()]:
-            warnings.warn(f"{source}: ignored {some(unused)}, as no option is called so", stacklevel=1)
+            warn(f"{source}: ignored {some(unused)}, as no option is called so")
         known: dict[tuple[int, str], int] = {}
         for line, cells in table.rows():
             place, changes = f"{source}, line {line}", {}

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -16,7 +15,7 @@ from mbformal.diagnosis.runs import Log, Outcome, Purpose, Run, Trial
 from mbformal.diagnosis.search import Search
 from mbformal.diagnosis.state import read_state, write_state
 from mbformal.diagnosis.words import described
-from mbformal.errors import InvalidInput, decimal_string, short_repr
+from mbformal.errors import InvalidInput, decimal_string, short_repr, warn
 from mbformal.files.atomic import check_writable
 
 _ANSWERS = {
@@ -70,9 +69,7 @@ class Job:
             return []
         earlier, runs = read_state(path, self._options)
         if runs and earlier != list(self._command.words):
-            warnings.warn(
-                f"{path} holds runs of another test, {short_repr(earlier)}; they still count", stacklevel=1
-            )
+            warn(f"{path} holds runs of another test, {short_repr(earlier)}; they still count")
         if not self._worth_keeping(runs):
             return []
         self._say(f"resuming from {path}, after run {len(runs)}")

@@ -17,7 +17,7 @@ import z3
 from numpy.typing import NDArray
 
 from mbformal.circuit.sorts import Variable
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, some
 
 BOOLEAN = (False, True)
 MAX_SETTINGS = 100_000
@@ -195,9 +195,3 @@ class Options:
             self.names[o]: bool(self.failing[o]) if self.values[o] is BOOLEAN else self.allowed(cause, o)
             for o in options
         }
-
-
-def some(things: Sequence[Any]) -> str:
-    """The first few, for a message."""
-    more = f" and {len(things) - 5:,} more" if len(things) > 5 else ""
-    return ", ".join(map(short_repr, things[:5])) + more

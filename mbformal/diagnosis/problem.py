@@ -19,11 +19,10 @@ from mbformal.diagnosis.model import (
     Constraints,
     Options,
     is_range,
-    some,
 )
 from mbformal.diagnosis.runs import Outcome, outcome_of
 from mbformal.diagnosis.valid import Valid, with_z3
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, some
 from mbformal.space.space import Space
 
 

@@ -8,7 +8,8 @@ from mbformal.diagnosis.model import Configuration, absent, each, is_range
 from mbformal.diagnosis.narrowing import MAX_EQUIVALENTS
 from mbformal.diagnosis.runs import MAX_SKIPS, Ended, Finding, Outcome, Verdict, smallest, usual
 from mbformal.diagnosis.search import Search
-from mbformal.diagnosis.words import MOST, described, listed, spelled, word
+from mbformal.diagnosis.words import MOST, described, spelled, word
+from mbformal.errors import counted, some
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def result(search: Search) -> Diagnosis:
 
 def so_far(search: Search) -> str:
     """What a search that was cut short has established."""
-    lines = [f"Stopped after {_runs(len(search.context.log.runs))}."]
+    lines = [f"Stopped after {counted(len(search.context.log.runs), 'run')}."]
     for finding in search.found:
         lines += _finding(search, finding, "The test fails with")
     return "\n".join(lines if search.found else lines + _best(search))
@@ -63,10 +64,10 @@ def _positive(search: Search) -> list[str]:
     for finding in found:
         lines += _finding(search, finding, "It also fails with" if lines else "The test fails with")
     rounds = f", in {log.rounds} rounds" if log.rounds < len(log.runs) else ""
-    lines.append(f"Found in {_runs(len(log.runs))}{rounds}.")
-    single = [word(name) for name, own in zip(options.names, options.values, strict=True) if len(own) == 1]
+    lines.append(f"Found in {counted(len(log.runs), 'run')}{rounds}.")
+    single = [name for name, own in zip(options.names, options.values, strict=True) if len(own) == 1]
     if single:
-        lines.append(f"Never changed, for want of a second value: {listed(single)}.")
+        lines.append(f"Never changed, for want of a second value: {some(single, spell=word)}.")
     if context.problem.passing and context.problem.fixed:
         lines.append("What the passing configuration shares with the failing one was never changed.")
     tallies, causes = log.tallies(), [finding.cause for finding in found]
@@ -126,7 +127,7 @@ def _steady_evidence(search: Search, finding: Finding) -> list[str]:
         min((c for c in passes if c & kept == one), key=lambda c: (c ^ finding.witness).bit_count())
         for one in each(finding.cause)
     ]
-    numbers = listed([str(_number(search, changed, Outcome.PASS)) for changed in nearest])
+    numbers = some([_number(search, changed, Outcome.PASS) for changed in nearest])
     own = options.of(options.concerned(finding.cause))
     exact = not any((changed ^ finding.witness) & ~own for changed in nearest)
     rest = "as there" if exact else "as near to that as could be tested"
@@ -155,7 +156,7 @@ def _negative(search: Search, ended: Ended) -> list[str]:
     which = f"Run {_number(search, ended.changed)}, {described(options, ended.changed)},"
     match ended.verdict:
         case Verdict.ALWAYS_FAILS:
-            return [f"The test failed in every run ({_runs(len(log.runs))})."]
+            return [f"The test failed in every run ({counted(len(log.runs), 'run')})."]
         case Verdict.NOT_REPRODUCED if not tally[Outcome.PASS]:
             seen = "The failing configuration could not be tested."
             advice = (
@@ -167,7 +168,7 @@ def _negative(search: Search, ended: Ended) -> list[str]:
                 not context.flaky
             )
         case Verdict.UNTESTABLE:
-            skips = _runs(len(log.having(Outcome.SKIP)))
+            skips = counted(len(log.having(Outcome.SKIP)), "run")
             seen = f"{skips} could not be tested, and the others do not show the cause."
             advice = (
                 "Add the constraints that those runs break to --options, or raise --run-timeout. "
@@ -192,7 +193,7 @@ def _negative(search: Search, ended: Ended) -> list[str]:
                 else f"{which} failed without {suspect}."
             )
             advice = "Have the test fail on one error message only. If it is flaky, try --flaky."
-    return [f"No cause was confirmed in {_runs(len(log.runs))}.", seen, *_best(search), advice]
+    return [f"No cause was confirmed in {counted(len(log.runs), 'run')}.", seen, *_best(search), advice]
 
 
 def _smallest(search: Search) -> int | None:
@@ -213,7 +214,3 @@ def _seen_to_fail(search: Search, changed: int, words: str) -> str:
 def _number(search: Search, changed: int, outcome: Outcome | None = None) -> int:
     runs = enumerate(search.context.log.runs, 1)
     return next(n for n, run in runs if run.changed == changed and outcome in (None, run.outcome))
-
-
-def _runs(count: int) -> str:
-    return f"{count} run{'s' * (count != 1)}"

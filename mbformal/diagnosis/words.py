@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from mbformal.diagnosis.model import BOOLEAN, Options, are_numbers
+from mbformal.errors import some
 
 MOST = 12
 
@@ -18,8 +19,8 @@ def described(options: Options, changed: int, most: int = MOST) -> str:
     kept = [option for option in range(count) if option not in changes]
     if options.items is not None:
         if len(changes) < len(kept) > most:
-            return f"all items but {listed([word(options.names[o]) for o in changes], most)}"
-        return f"only {listed([word(options.names[o]) for o in kept], most)}" if kept else "no items"
+            return f"all items but {some([options.names[o] for o in changes], most, word)}"
+        return f"only {some([options.names[o] for o in kept], most, word)}" if kept else "no items"
     switched = {option for option in changes if options.values[option] is BOOLEAN}
     stated = {o: changes.get(o, options.failing[o]) for o in range(count) if o not in switched}
     if not stated:
@@ -53,13 +54,7 @@ def _condition(options: Options, cause: int, option: int) -> str:
 
 
 def _values(options: Options, values: dict[int, int], most: int) -> str:
-    return listed(
-        [f"{word(options.names[o])}={word(options.values[o][at])}" for o, at in values.items()], most
-    )
-
-
-def listed(words: list[str], most: int = MOST) -> str:
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+    return some([*values], most, lambda o: f"{word(options.names[o])}={word(options.values[o][values[o]])}")
 
 
 def word(value: Any) -> str:

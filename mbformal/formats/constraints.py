@@ -6,7 +6,7 @@ import z3
 
 from mbformal.circuit.solver import disjunction
 from mbformal.classes.builder import negation
-from mbformal.errors import InvalidInput
+from mbformal.errors import located
 from mbformal.files.text import Path, name_of, read_text
 from mbformal.formats.dimacs import Dimacs, is_dimacs, parse_dimacs
 from mbformal.formats.smtlib import parse_smtlib
@@ -38,22 +38,13 @@ def parse_space(text: str, source: str, **options: Any) -> Space:
     """The space that DIMACS or SMT-LIB text states. Messages call it `source`."""
     if is_dimacs(text, source):
         return clause_space(parse_dimacs(text, source), source, **options)
-    return _space(vars(parse_smtlib(text, source)), source, options)
+    script = parse_smtlib(text, source)
+    with located(source):
+        return Space(**vars(script), **options)
 
 
 def clause_space(cnf: Dimacs, source: str, **options: Any) -> Space:
     """The space of a DIMACS file that has been read."""
-    return _space(_arguments(cnf), source, options)
-
-
-def _space(arguments: dict[str, Any], source: str, options: dict[str, Any]) -> Space:
-    try:
-        return Space(**arguments, **options)
-    except InvalidInput as error:
-        raise InvalidInput(f"{source}: {error}") from None
-
-
-def _arguments(cnf: Dimacs) -> dict[str, Any]:
     sort = z3.BoolSort()
     variables = {number: z3.Const(name, sort) for number, name in enumerate(cnf.names, 1)}
     literals = dict(variables)
@@ -71,9 +62,7 @@ def _arguments(cnf: Dimacs) -> dict[str, Any]:
         if weight
     ]
     counted = variables if cnf.shown is None else set(cnf.shown)
-    return {
-        "params": [term for number, term in variables.items() if number in counted],
-        "hidden": [term for number, term in variables.items() if number not in counted],
-        "where": clauses,
-        "prior": prior or None,
-    }
+    params = [term for number, term in variables.items() if number in counted]
+    hidden = [term for number, term in variables.items() if number not in counted]
+    with located(source):
+        return Space(params, hidden=hidden, where=clauses, prior=prior or None, **options)

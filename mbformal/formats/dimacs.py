@@ -2,12 +2,11 @@
 
 import io
 import re
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, warn
 from mbformal.files.text import Path, name_of, read_text
 from mbformal.formats.feature_models import refuse_feature_model
 from mbformal.formats.weights import WEIGHT_LINE, Weights
@@ -225,4 +224,4 @@ class _Reader:
         return tuple(sorted(taken, key=taken.__getitem__))
 
     def warn(self, message: str) -> None:
-        warnings.warn(f"{self.source}: {message}", stacklevel=2)
+        warn(f"{self.source}: {message}")

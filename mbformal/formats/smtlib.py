@@ -6,14 +6,13 @@ declarations, definitions and assertions, and enumerations are declared here.
 """
 
 import re
-import warnings
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 
 import z3
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, located, short_repr, warn
 from mbformal.formats.aliases import MARK, Aliases, alias, overloaded
 from mbformal.formats.sexpr import NUMBER, Tokens, commands, inside, items, symbol
 from mbformal.formats.z3_parser import assertions
@@ -78,7 +77,7 @@ class _Reader:
             if self.checked:
                 self.checked = False
                 message = "an assertion after check-sat; the count is of all assertions together"
-                warnings.warn(f"{self.source}, line {self.line}: {message}", stacklevel=2)
+                warn(f"{self.source}, line {self.line}: {message}")
             self.keep(tokens)
         elif head in ("declare-const", "declare-fun"):
             self.declare(tokens)
@@ -106,7 +105,7 @@ class _Reader:
                 raise InvalidInput(f"{token} inside {tokens[0]}; is a parenthesis missing?")
             if match := _QUOTED_COMMAND.search(token):
                 message = f"the {match[1]} in this quoted text is not read; is a closing {token[0]} missing?"
-                warnings.warn(f"{self.source}, line {self.line}: {message}", stacklevel=2)
+                warn(f"{self.source}, line {self.line}: {message}")
 
     def keep(self, command: Tokens) -> None:
         tokens, attributes = self.aliases.rewritten(command)
@@ -182,11 +181,8 @@ class _Reader:
             self.aliases.names["value"].update(self.enums[name])
             self.aliases.enum_values.update(self.enums[name])
 
-    def rule_terms(self) -> tuple[list[str], list[str]]:
+    def rule_terms(self, arguments: list[list[Tokens]]) -> tuple[list[str], list[str]]:
         """Declare the rule's arguments. Return their names, and the calls of `rule` and `domain` on them."""
-        if "rule" not in self.signatures:
-            return [], []
-        self.line, arguments = self.signatures["rule"]
         for argument in arguments:
             if len(argument) != 2:
                 raise InvalidInput("each argument of rule must be (NAME SORT)")
@@ -210,10 +206,9 @@ class _Reader:
                 raise InvalidInput(
                     f"{self.source}, line {line}: {short_repr(name)} is not a declared constant"
                 )
-        try:
-            inputs, calls = self.rule_terms()
-        except InvalidInput as error:
-            raise InvalidInput(f"{self.source}, line {self.line}: {error}") from None
+        self.line, arguments = self.signatures.get("rule", (self.line, None))
+        with located(f"{self.source}, line {self.line}"):
+            inputs, calls = ([], []) if arguments is None else self.rule_terms(arguments)
         for call in calls:
             self.emit(f"(assert (= {call} {call}))")
         names = self.constants + inputs
@@ -234,18 +229,17 @@ class _Reader:
     def parse(self, text: str, constants: list[str]) -> tuple[list[z3.BoolRef], list[z3.ExprRef]]:
         while True:
             try:
-                return assertions(text, self.source, self.enums, constants)
-            except InvalidInput as error:
-                raise InvalidInput(f"{self.source}: {error}") from None
+                with located(self.source):
+                    return assertions(text, self.source, self.enums, constants)
             except z3.Z3Exception as error:
                 report = (
                     error.value.decode(errors="replace") if isinstance(error.value, bytes) else error.value
                 )
             text, refused = overloaded(text, report, _RESERVED), text
             if text == refused:
-                raise self.located(report.replace(MARK, ""))
+                raise self.refusal(report.replace(MARK, ""))
 
-    def located(self, report: str) -> InvalidInput:
+    def refusal(self, report: str) -> InvalidInput:
         if match := _Z3_ERROR.search(report):
             line = self.origins[min(int(match[1]), len(self.origins)) - 1]
             return InvalidInput(f"{self.source}, line {line}: {' '.join(match[2].split())[:300]}")

@@ -1,11 +1,10 @@
 """The `c p weight` lines of DIMACS, by the rules of the Model Counting Competition."""
 
 import re
-import warnings
 from collections.abc import Collection
 from fractions import Fraction
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, warn
 from mbformal.limits import MAX_PRIOR_BITS
 
 WEIGHT_LINE = re.compile(r"c\s*p\s+weight\b", re.IGNORECASE)
@@ -70,7 +69,7 @@ class Weights:
         if inferred:
             more = f" So do {len(inferred) - 1:,} more." * (len(inferred) > 1)
             message = f"literal {inferred[0]} has no weight, and gets 1 minus that of {-inferred[0]}.{more}"
-            warnings.warn(f"{self.source}: {message}", stacklevel=2)
+            warn(f"{self.source}: {message}")
         return weights
 
     def _error(self, line: int, message: str) -> InvalidInput:

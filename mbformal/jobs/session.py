@@ -1,11 +1,10 @@
 """What `mbformal learn` is to do: a learner, fresh or resumed, and the table as examples for it."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import mbformal
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, some, warn
 from mbformal.jobs import advice, learners, named_class
 from mbformal.jobs.passed import recall
 from mbformal.jobs.request import Request
@@ -19,7 +18,7 @@ from mbformal.tables.cells import are_truths, is_missing
 from mbformal.tables.columns import categories, infer
 from mbformal.tables.free import Column, category_column, declared_column, free_reader, infer_free
 from mbformal.tables.survey import Survey
-from mbformal.tables.table import Table, listed
+from mbformal.tables.table import Table
 
 Summary = dict[str, str | list[str]]
 
@@ -163,9 +162,9 @@ def _check_labels(survey: Survey, label: int, *, required: bool) -> None:
         if not cell and (required or (len(survey.cells[label]) == 1 and not survey.table.pipe)):
             raise InvalidInput(f"{place}: the label is empty; fill it in or delete the row")
         if not cell:
-            warnings.warn(f"{place}: the label is empty; such rows are left out", stacklevel=1)
+            warn(f"{place}: the label is empty; such rows are left out")
         elif cell.casefold() != "none" and label not in survey.table.file.categorical:
-            warnings.warn(f"{place}: {short_repr(cell)} is taken as a label", stacklevel=1)
+            warn(f"{place}: {short_repr(cell)} is taken as a label")
 
 
 def _class_space(request: Request, roles: _Roles, schema: TableSchema, summary: Summary) -> Space:
@@ -179,7 +178,7 @@ def _class_space(request: Request, roles: _Roles, schema: TableSchema, summary: 
         if chosen.name not in named_class.MULTICLASS:
             raise InvalidInput(
                 f"the label {short_repr(survey.table.names[label])} has {len(labels)} values "
-                f"({listed(labels)}), but {chosen.name} answer true or false. "
+                f"({some(labels)}), but {chosen.name} answer true or false. "
                 f"Say which value is true with --positive, or use {' or '.join(named_class.MULTICLASS)}"
             )
     if chosen.takes_features:
@@ -234,11 +233,11 @@ def _label_reader(request: Request, survey: Survey, label: int, learner: Any, sc
     if whole and not any(map(read, survey.cells[label])):
         message = (
             f"--positive: no row has the label {short_repr(schema.positive)}; "
-            f"the labels are {listed(sorted(survey.cells[label]))}"
+            f"the labels are {some(sorted(survey.cells[label]))}"
         )
         if not request.save:
             raise InvalidInput(message)
-        warnings.warn(message, stacklevel=2)  # a later table may have one
+        warn(message)  # a later table may have one
     return read
 
 
@@ -246,7 +245,7 @@ def _note_labels(survey: Survey, label: int, read: Meaning, schema: TableSchema)
     """The labels in words. How the table spells true and false is kept, for `predict`."""
     cells = sorted(filter(None, survey.cells[label]))
     if not cells or not isinstance(read(cells[0]), bool):
-        return f" ({listed(cells)})"
+        return f" ({some(cells)})"
     sides = {str(side).lower(): [cell for cell in cells if read(cell) is side] for side in (True, False)}
     for side, values in sides.items():
         if schema.positive is not None and side == "true":
@@ -255,4 +254,4 @@ def _note_labels(survey: Survey, label: int, read: Meaning, schema: TableSchema)
             first = schema.spellings.setdefault(side, values[0])
             if schema.positive is not None and {value.casefold() for value in values} != {first.casefold()}:
                 schema.spellings[side] = f"not {schema.spellings['true']}"
-    return f" ({'; '.join(f'{side}: {listed(values)}' for side, values in sides.items() if values)})"
+    return f" ({'; '.join(f'{side}: {some(values)}' for side, values in sides.items() if values)})"

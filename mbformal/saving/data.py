@@ -56,9 +56,8 @@ def entry(table: Sequence[T], position: object, what: str) -> T:
 
 def number_to_data(number: int | Fraction) -> int | str:
     """A small integer as it is, any other rational as text."""
-    if number.denominator != 1:
-        return f"{decimal_string(number.numerator)}/{decimal_string(number.denominator)}"
-    return number.numerator if abs(number.numerator) < _EXACT else decimal_string(number.numerator)
+    small = number.denominator == 1 and abs(number.numerator) < _EXACT
+    return number.numerator if small else decimal_string(number)
 
 
 def number_from_data(data: object, what: str) -> int | Fraction:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, located, short_repr
 from mbformal.files.atomic import write_bytes
 from mbformal.files.text import Path, name_of, read_text
 from mbformal.saving.data import fields, typed
@@ -62,10 +62,8 @@ def read_file(path: Path, text: str | None = None) -> Iterator[tuple[str, Any]]:
         intact = False
     if not intact:
         raise InvalidInput(f"{name} was altered or damaged after it was saved: its checksum does not match")
-    try:
+    with located(f"cannot load {name}"):
         _, _, kind, _, content = fields(record, "the file", "format", "version", "kind", "sha256", "content")
         if typed(version, int, "the version") < 1:
             raise InvalidInput(f"there is no format version {short_repr(version)}")
         yield typed(kind, str, "the kind"), content
-    except InvalidInput as error:
-        raise InvalidInput(f"cannot load {name}: {error}") from None

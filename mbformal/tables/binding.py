@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, Protocol
 
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, some
 from mbformal.tables.cells import is_missing, number, split_unit, tidy, truth
 from mbformal.tables.columns import EMPTY, gap_name
 from mbformal.tables.dates import day_of
 from mbformal.tables.survey import MAX_DISTINCT, Survey, category_key
-from mbformal.tables.table import Table, listed
+from mbformal.tables.table import Table
 
 Meaning = Callable[[str], Any]
 _REMEMBERED = 500_000  # cells, in all columns
@@ -97,7 +97,7 @@ def bind(
         if len(columns) != len(inputs):
             raise InvalidInput(
                 f"{table.source} has {len(columns)} columns beside the label, but the space has "
-                f"{len(inputs)} inputs: {listed([variable.name for variable in inputs])}"
+                f"{len(inputs)} inputs: {some([variable.name for variable in inputs])}"
             )
         indices = columns
     else:
@@ -116,7 +116,7 @@ def locate(table: Table, names: Sequence[str], columns: list[int]) -> list[int]:
         if len(found) != 1:
             raise InvalidInput(
                 f"{table.source} has {len(found) or 'no'} columns for the input {short_repr(name)}; "
-                f"beside the label it has {listed([table.names[index] for index in columns])}"
+                f"beside the label it has {some([table.names[index] for index in columns])}"
             )
         indices += found
     return indices
@@ -190,7 +190,7 @@ def _category_reader(values: list[str], mark: str) -> Meaning:
     def read(cell: str) -> str:
         matches = {cells[cell]} if cell in cells else set(alike.get(key(cell), ()))
         if len(matches) != 1:
-            raise InvalidInput(f"{short_repr(cell)} is not one of the space's values {listed(values)}")
+            raise InvalidInput(f"{short_repr(cell)} is not one of the space's values {some(values)}")
         return matches.pop()
 
     return read

@@ -1,13 +1,12 @@
 """Which kind of feature each column of a table is: Boolean, categorical or a number."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, warn
 from mbformal.features import Cuts
 from mbformal.tables.cells import are_truths, is_missing, is_number, number, split_unit
 from mbformal.tables.dates import day_of, readings
@@ -83,10 +82,9 @@ def categories(survey: Survey, index: int, *, as_written: bool) -> list[str]:
     for cell in sorted(cells, key=lambda cell: (key(cell), cell)):
         spellings.setdefault(cell if as_written else key(cell), []).append(cell)
     if same := next((group for group in spellings.values() if group[1:]), None):
-        warnings.warn(
+        warn(
             f"{survey.place(index, same[1])}: {short_repr(same[1])} is taken to be the same as "
-            f"{short_repr(same[0])}; --categorical {index + 1} keeps different spellings apart",
-            stacklevel=2,
+            f"{short_repr(same[0])}; --categorical {index + 1} keeps different spellings apart"
         )
     return list(dict.fromkeys(min(group, key=cells.__getitem__) or EMPTY for group in spellings.values()))
 
@@ -180,8 +178,7 @@ def numbers_of(survey: Survey, index: int) -> tuple[list[Decimal], str]:
 
 def _hint_at_row_names(survey: Survey, index: int, all_differ: bool) -> None:
     if all_differ and survey.rows > MOST_NUMERIC_CATEGORIES:
-        warnings.warn(
+        warn(
             f"column {short_repr(survey.table.names[index])} seems to name the rows, which no rule should "
-            f"depend on; try --ignore {index + 1}",
-            stacklevel=2,
+            f"depend on; try --ignore {index + 1}"
         )

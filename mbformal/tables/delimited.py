@@ -4,11 +4,10 @@ import contextlib
 import csv
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import islice
 
-from mbformal.errors import InvalidInput
+from mbformal.errors import InvalidInput, warn
 from mbformal.files.pipe import Pipe
 from mbformal.tables.cells import tidy
 from mbformal.tables.source import MAX_LINE, Row, Source, TooFewRows, lines_of
@@ -48,7 +47,7 @@ class Delimited(Source):
         word = _WORDS[self.delimiter]
         for rival in map(_WORDS.get, rivals):
             message = f"read as separated by {word}s, though {rival}s also divide its first rows evenly"
-            warnings.warn(f"{name}: {message}; --delimiter says which is meant", stacklevel=1)
+            warn(f"{name}: {message}; --delimiter says which is meant")
         self.about = f"separated by {word}s" + ", in Windows-1252" * (text.encoding == "cp1252")
         self.hint = f" (the delimiter was taken to be the {word}; a cell that holds one needs quotes)"
 
@@ -58,7 +57,7 @@ class Delimited(Source):
             "if it has, pass --delimiter"
         )
 
-    def records(self, *, warn: bool = False) -> Iterator[Row]:
+    def records(self, *, careful: bool = False) -> Iterator[Row]:
         delimiter, ended = self.delimiter, False
 
         def lines() -> Iterator[str]:
@@ -75,11 +74,10 @@ class Delimited(Source):
                     return  # the rest of this record is yet to come
                 if ended:
                     break
-                if warn and reader.line_num > start and _are_rows(record, delimiter):
-                    warnings.warn(
+                if careful and reader.line_num > start and _are_rows(record, delimiter):
+                    warn(
                         f"{self.name}, line {start}: a quote joins lines {start} to {reader.line_num} "
-                        'into one row; if they are several, write a cell such as 5" as "5"""',
-                        stacklevel=1,
+                        'into one row; if they are several, write a cell such as 5" as "5"""'
                     )
                 if not (start == 1 and re.fullmatch("sep=.?", delimiter.join(record))):
                     yield start, record

@@ -1,13 +1,12 @@
 """Columns for a learner with no class, which takes gaps and new categories as they come."""
 
 import contextlib
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any
 
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, warn
 from mbformal.features import Cuts
 from mbformal.tables.binding import Meaning, date_reader, number_reader, read_truth
 from mbformal.tables.cells import SIMPLE, are_truths, is_missing, is_number, meaning, number, truth
@@ -64,7 +63,7 @@ def infer_free(
     for index in columns:
         name, cells = table.names[index], survey.cells[index]
         if index not in forced and len(columns) > 1 and (fault := _useless(survey, index)):
-            warnings.warn(f"column {short_repr(name)} is left out: {fault}", stacklevel=2)
+            warn(f"column {short_repr(name)} is left out: {fault}")
             features.summary.setdefault("left out", []).append(name)
             continue
         kind = forced.get(index) or _kind(survey, index)

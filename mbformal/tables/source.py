@@ -28,8 +28,8 @@ class Source:
     hint = ""  # for a message about a row's width
     fewest = 2  # cells in a row
 
-    def records(self, *, warn: bool = False) -> Iterator[Row]:
-        """Each record from the first, with the line on which it starts."""
+    def records(self, *, careful: bool = False) -> Iterator[Row]:
+        """Each record from the first, with the line on which it starts. A `careful` pass warns of doubts."""
         raise NotImplementedError
 
     def no_columns(self) -> InvalidInput:

@@ -1,12 +1,11 @@
 """One pass over a table that notes which cells each column holds, in bounded memory."""
 
-import warnings
 import zlib
 from collections.abc import Callable, Collection, Hashable
 from functools import cache
 from itertools import filterfalse, islice
 
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, warn
 from mbformal.tables.cells import are_truths, is_missing, is_number, meaning, number, truth
 from mbformal.tables.dates import ORDERS, readings, unclear_date
 from mbformal.tables.table import Table
@@ -91,7 +90,7 @@ class Survey:
         doubt = f"{self.place(index, unclear[0])}: {short_repr(unclear[0])} may have decimals or thousands"
         if not (usual or (order_only and len(marks) == 1 and unclear == numbers)):
             raise InvalidInput(f"{doubt}; pass --decimal comma or --decimal point")
-        warnings.warn(f"{doubt}; taken as decimals (see --decimal)", stacklevel=1)
+        warn(f"{doubt}; taken as decimals (see --decimal)")
         return marks.pop()
 
     def has_dates(self, index: int) -> bool:

@@ -2,13 +2,12 @@
 
 import contextlib
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from mbformal.errors import InvalidInput, short_repr
+from mbformal.errors import InvalidInput, short_repr, some, warn
 from mbformal.files.pipe import Pipe
 from mbformal.files.text import WORKBOOKS, Path, as_text, name_of, open_bytes
 from mbformal.tables.cells import is_number, tidy
@@ -78,8 +77,8 @@ class Table:
         if not file.names:
             self._read_layout(sample, known)
 
-    def _records(self, *, warn: bool = False) -> Iterator[tuple[int, list[str], list[str]]]:
-        for line, written in self.file.records(warn=warn):
+    def _records(self, *, careful: bool = False) -> Iterator[tuple[int, list[str], list[str]]]:
+        for line, written in self.file.records(careful=careful):
             if any(cells := list(map(tidy, written))):
                 yield line, cells, written
 
@@ -88,7 +87,7 @@ class Table:
         start = self._find_start(sample, known)
         for line, cells in sample[:start]:
             title = short_repr(self.file.delimiter.join(_trimmed(cells)))
-            warnings.warn(f"{source}, line {line}: skipped as a title: {title}", stacklevel=2)
+            warn(f"{source}, line {line}: skipped as a title: {title}")
         if header and sample[start + 1 :] and _is_ruler(sample[start + 1][1]):
             del sample[start + 1]
         body = sample[start + header :]
@@ -122,15 +121,13 @@ class Table:
             )
         if found:
             if by_number >= 0 and by_number != found[0]:
-                warnings.warn(
-                    f"{option} {reference}: taken as the name of column {found[0] + 1}", stacklevel=2
-                )
+                warn(f"{option} {reference}: taken as the name of column {found[0] + 1}")
             return found[0]
         if 0 <= by_number < len(self.names):
             return by_number
         raise InvalidInput(
             f"{option}: {self.source} has no column {short_repr(reference)}; "
-            f"its {len(self.names)} columns are {listed(self.names)}"
+            f"its {len(self.names)} columns are {some(self.names)}"
         )
 
     def named(self, name: str) -> list[int]:
@@ -156,7 +153,7 @@ class Table:
         header = [name.casefold() for name in self._header]
         # Numbers and single letters can well be cells too.
         words = {name for name in header if len(name) > 1 and not is_number(name)}
-        for line, cells, written in self._records(warn=True):
+        for line, cells, written in self._records(careful=True):
             if line < self._first_line:
                 continue
             if len(cells) < width or any(cells[width:]):
@@ -167,11 +164,11 @@ class Table:
             if header and cells[0].casefold() in header:
                 folded = [cell.casefold() for cell in cells[: len(header)]]
                 if folded == header if words else cells[: len(header)] == self._header:
-                    warnings.warn(f"{self.source}, line {line}: skipped a repeat of the header", stacklevel=1)
+                    warn(f"{self.source}, line {line}: skipped a repeat of the header")
                     continue
                 if words and sorted(folded) == sorted(header):
                     message = "this row is taken as data, but has the header's names in another order"
-                    warnings.warn(f"{self.source}, line {line}: {message}", stacklevel=1)
+                    warn(f"{self.source}, line {line}: {message}")
             yield line, cells[:width], written[:width]
 
     def _find_start(self, sample: list[Row], known: str) -> int:
@@ -215,7 +212,7 @@ class Table:
         if len(body) > 8 and not any(_like_the_rest(body)) and any(_like_the_rest(body[1:])):
             remedy = "give --label by its name there" if self.has_header else "leave out --no-header"
             message = f"this row looks like a header; if it is, {remedy}"
-            warnings.warn(f"{self.source}, line {body[0][0]}: {message}", stacklevel=2)
+            warn(f"{self.source}, line {body[0][0]}: {message}")
 
 
 def _is_ruler(cells: list[str]) -> bool:
@@ -235,11 +232,6 @@ def _like_the_rest(rows: list[Row]) -> list[bool]:
         for cell, column in zip(first, columns, strict=False)
         if cell
     ]
-
-
-def listed(values: list[str], most: int = 12) -> str:
-    """The first few of some names or values, for a message."""
-    return ", ".join(map(short_repr, values[:most])) + (", ..." if values[most:] else "")
 
 
 def _could_be_names(header: list[str], known: str) -> bool:

@@ -2,14 +2,13 @@
 
 import contextlib
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
 from importlib import import_module
 from typing import IO, Any
 
-from mbformal.errors import InvalidInput, LimitExceeded, short_repr
+from mbformal.errors import InvalidInput, LimitExceeded, short_repr, warn
 from mbformal.limits import check
 from mbformal.tables.cells import tidy
 from mbformal.tables.source import MAX_TABLE_BYTES, Row, Source, TooFewRows, lines_of
@@ -43,7 +42,7 @@ class Arff(Source):
         self.names = [column for column, _ in attributes]
         self.categorical = {index for index, (_, kind) in enumerate(attributes) if isinstance(kind, list)}
 
-    def records(self, *, warn: bool = False) -> Iterator[Row]:
+    def records(self, *, careful: bool = False) -> Iterator[Row]:
         with self._errors():
             for values in self._decoded()["data"]:
                 yield self._line, list(map(_text, values))
@@ -101,13 +100,13 @@ class Workbook(Source):
             raise InvalidInput(f"{name} has no rows")
         self.about = f"sheet {short_repr(found.name)}"
         if titles[1:]:
-            warnings.warn(f"{name}: reading the {self.about}; --sheet picks another", stacklevel=1)
+            warn(f"{name}: reading the {self.about}; --sheet picks another")
         self._rows, self._first = found.to_python(), found.start[0] + 1
         # Numbers that are stored as text may have either mark.
         if not any(isinstance(value, float) and value % 1 for row in self._rows for value in row):
             self.mark = None
 
-    def records(self, *, warn: bool = False) -> Iterator[Row]:
+    def records(self, *, careful: bool = False) -> Iterator[Row]:
         for line, values in enumerate(self._rows, self._first):
             check()
             yield line, list(map(_text, values))
@@ -124,7 +123,7 @@ class Parquet(Source):
         self.names = schema.names
         self.categorical = {i for i, kind in enumerate(schema.types) if self._arrow.types.is_dictionary(kind)}
 
-    def records(self, *, warn: bool = False) -> Iterator[Row]:
+    def records(self, *, careful: bool = False) -> Iterator[Row]:
         line = 1
         with self._errors():
             for batch in self._file.iter_batches(1 + 100_000 // max(len(self.names), 1), use_threads=False):

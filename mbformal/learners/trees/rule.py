@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from mbformal.errors import counted, quoted
 from mbformal.learners.trees.columns import GAP, Column, Columns, Label
 
 Formats = Mapping[str, Callable[[float], str]]
@@ -80,17 +81,13 @@ def nodes(node: Leaf | Split) -> Iterator[Leaf | Split]:
         yield from nodes(node.no)
 
 
-def _quoted(text: str) -> str:
-    return text if text and text.isprintable() and text == text.strip() else repr(text)
-
-
 def _verdict(leaf: Leaf) -> str:
     wrong = f", {leaf.errors:,} wrong" if leaf.errors else ""
-    return f"{_quoted(str(leaf.label))}  ({leaf.rows:,} row{'s' * (leaf.rows != 1)}{wrong})"
+    return f"{quoted(str(leaf.label))}  ({counted(leaf.rows, 'row')}{wrong})"
 
 
 def _test(column: Column, split: Split, formats: Formats) -> str:
-    name = _quoted(column.name)
+    name = quoted(column.name)
     if split.low == GAP:
         return f"{name} is missing"
     if column.ordered:
@@ -98,7 +95,7 @@ def _test(column: Column, split: Split, formats: Formats) -> str:
         return f"{name} <= {show(split.high)}"
     if column.kind == "bool" and split.low:
         return name
-    return f"{name} = {_quoted(list(column.categories)[int(split.low)])}"
+    return f"{name} = {quoted(list(column.categories)[int(split.low)])}"
 
 
 def _number(cut: float) -> str:
