@@ -65,10 +65,8 @@ class States:
             return kind, repr(thing)
         if kind is tuple:
             return kind, *(self._key(part, seen) for part in thing)
-        if kind is Space:
-            return kind, self._space(core_of(thing))
-        if kind is Core:
-            return kind, self._space(thing)
+        if kind in (Space, Core):
+            return kind, self._space(thing if kind is Core else core_of(thing))
         if kind is Layers:
             return kind, thing.most, *map(self._space, thing.cores)
         if isinstance(thing, z3.AstRef):
@@ -101,9 +99,7 @@ class States:
 
 
 class Outside:
-    """A `Player` that plays each round on a copy of the learner."""
-
-    start = 0
+    """Plays each round on a copy of the learner, whose states it numbers from 0."""
 
     def __init__(
         self, learner: Any, instances: Sequence[dict[str, Any]], decode: Callable[[int], Any], read: set[str]
@@ -114,7 +110,10 @@ class Outside:
         self._states = States()
         self._numbers = {self._states.key(self._learners[0]): 0}
         self._answers: dict[tuple[int, int, Any], tuple[bool, int | None]] = {}
-        self.memory = 0
+        self._objects = 0  # in the learners that are kept
+
+    def memory(self) -> int:
+        return 200 * (len(self._answers) + self._objects)
 
     def answer(self, state: int, instance: int, label: Any) -> tuple[bool, int | None]:
         if (state, instance, label) not in self._answers:
@@ -122,9 +121,6 @@ class Outside:
                 state, self._instances[instance], self._decode(label)
             )
         return self._answers[state, instance, label]
-
-    def most(self, state: int) -> None:
-        return None
 
     def _play(self, state: int, x: dict[str, Any], label: Any) -> tuple[bool, int | None]:
         learner = copied(self._learners[state])
@@ -139,8 +135,7 @@ class Outside:
             return wrong, None
         size = self._states.size
         number = self._numbers.setdefault(self._states.key(learner), len(self._learners))
-        self.memory += 200
         if number == len(self._learners):
             self._learners.append(learner)
-            self.memory += 200 * (self._states.size - size)
+            self._objects += self._states.size - size
         return wrong, number

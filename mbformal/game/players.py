@@ -7,24 +7,16 @@ another sort, which is for the learner itself to judge, or where its vote goes b
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded
 from mbformal.game.arena import Arena, Column, Forced
+from mbformal.game.search import Player
 from mbformal.space.core import Core
 from mbformal.space.layers import Layers
 from mbformal.theory.dimensions import Solved
 
 MAX_STREAM = 10**6
-
-
-class Machine(NamedTuple):
-    """A `Player` made of functions."""
-
-    start: Hashable
-    answer: Callable[[Any, int, int], tuple[bool, Any]]
-    most: Callable[[Any], int | None] = lambda state: None
-    memory: int = 0
 
 
 def explicit(
@@ -34,7 +26,7 @@ def explicit(
     if arena.core.label.kind != "bool":
         return None
     instances = list(map(read, arena.instances))
-    return arena.longest(Machine(start, lambda state, i, label: played(state, instances[i], bool(label))))
+    return arena.longest(Player(start, lambda state, i, label: played(state, instances[i], bool(label))))
 
 
 def _shrinking(
@@ -53,7 +45,7 @@ def _shrinking(
         return wrong, (left or None) if wrong or eager else state
 
     safe = not arena.lies and all(arena.twins(columns, start))
-    return arena.longest(Machine(start, answer, bound if safe else lambda state: None), columns)
+    return arena.longest(Player(start, answer, bound if safe else None), columns)
 
 
 def halving(alive: Any, tie: int | None, eager: bool, allowed: int, arena: Arena) -> Forced | None:
@@ -125,11 +117,9 @@ def con(alive: Core, eager: bool, allowed: int, arena: Arena) -> Forced:
 
 
 def weighted(layers: Layers, weight: Callable[[int, int], int], eager: bool, arena: Arena) -> Forced | None:
-    return (
-        _layered(arena, layers, lambda errors, _, most: weight(errors, most), eager)
-        if arena.suits(layers.start) and not layers.start.spec.prior
-        else None
-    )
+    if not arena.suits(layers.start) or layers.start.spec.prior:
+        return None
+    return _layered(arena, layers, lambda errors, _, most: weight(errors, most), eager)
 
 
 def _layered(
@@ -176,7 +166,6 @@ def _layered(
         used = [j for j, layer in enumerate(moved) if layer]  # only the ratios of the weights matter
         return wrong, (tuple(moved[used[0] : used[-1] + 1]), 0)
 
-    safe = allowed is not None and all(arena.twins(columns, sum(first[: max(0, len(first) - arena.lies)])))
-    return arena.longest(
-        Machine((first, 0), answer, lambda state: allowed - state[1] if safe else None), columns
-    )
+    if allowed is None or not all(arena.twins(columns, sum(first[: max(0, len(first) - arena.lies)]))):
+        return arena.longest(Player((first, 0), answer), columns)
+    return arena.longest(Player((first, 0), answer, lambda state: allowed - state[1]), columns)

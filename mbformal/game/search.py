@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Hashable, Iterator
 from itertools import count
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from mbformal.errors import LimitExceeded
 from mbformal.limits import check, memory_limit
@@ -13,23 +13,14 @@ from mbformal.space.listing import SearchBudget
 MAX_ROUNDS = 1000
 
 
-class Player(Protocol):
+class Player(NamedTuple):
     """A learner as a machine. Instances are positions in a list."""
 
-    @property
-    def start(self) -> Hashable: ...
-
-    @property
-    def memory(self) -> int:
-        """About how many bytes it has gathered."""
-
-    @property
-    def answer(self) -> Callable[[Any, int, int], tuple[bool, Hashable | None]]:
-        """For a state, instance and label: whether it errs, and the next state, or None if it gives up."""
-
-    @property
-    def most(self) -> Callable[[Any], int | None]:
-        """A proven bound on the mistakes still to come from a state, if there is one."""
+    start: Hashable
+    # For a state, instance and label: whether it errs, and the next state, or None if it gives up.
+    answer: Callable[[Any, int, int], tuple[bool, Any]]
+    most: Callable[[Any], int] | None = None  # a proven bound on the mistakes still to come from a state
+    memory: Callable[[], int] = lambda: 0  # about how many bytes it has gathered
 
 
 class Play(NamedTuple):
@@ -68,11 +59,11 @@ def longest_play(
     reached: dict[Hashable, dict[int, int]] = {}
     queue: list[tuple[int, int, int, int, Play]] = []
     order = count()
-    bounded = player.most(player.start) is not None
+    bounded = player.most is not None
     capacity = search.max_memory // (700 + targets.bit_length() // 2)
 
     def offer(play: Play) -> None:
-        ceiling = play.mistakes + (player.most(play.state) or 0)
+        ceiling = play.mistakes + (player.most(play.state) if player.most else 0)
         if bounded and ceiling <= best.mistakes:
             return
         levels = reached.setdefault((play.state, play.lies, max_rounds and play.rounds), {})
@@ -94,7 +85,7 @@ def longest_play(
         try:
             if max_rounds is None:
                 _may_end(play, len(reached), bounded)
-            if len(reached) > capacity or player.memory > search.max_memory:
+            if len(reached) > capacity or player.memory() > search.max_memory:
                 raise LimitExceeded(
                     f"it needs more than {memory_limit(search.max_memory)}; try a smaller class"
                 )

@@ -6,6 +6,7 @@ from typing import Any
 from mbformal.errors import InvalidInput, whole_number
 from mbformal.game.arena import Arena, Forced
 from mbformal.game.black_box import Outside, copied, two_ways
+from mbformal.game.search import Player
 from mbformal.game.unread import Read
 from mbformal.protocol import inside
 from mbformal.space.listing import SearchBudget
@@ -72,7 +73,8 @@ def _from_outside(learner: Any, arena: Arena) -> Forced:
     read: set[str] = set()
     while True:
         try:
-            return arena.longest(Outside(learner, arena.instances, arena.core.label.decode, read))
+            outside = Outside(learner, arena.instances, arena.core.label.decode, read)
+            return arena.longest(Player(0, outside.answer, memory=outside.memory))
         except Read as error:
             read.add(error.args[0])
 

@@ -1,6 +1,7 @@
 """The Littlestone and VC dimensions, by search over sets of functions held as bits."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from mbformal.errors import InvalidInput
@@ -55,7 +56,7 @@ class Solved:
             self._everything = listing.everything
             self.columns = dict(zip(listing.instances, listing.columns, strict=True))
             self.trees = MistakeTrees(listing, search.max_memory)
-            return self.trees.dimension(search)
+            return _largest(search, listing, partial(self.trees.exists, listing.everything))
 
         self._core = hypotheses_of(space)
         self.dimension = _searched("the Littlestone dimension", space, timeout, solve)
@@ -83,13 +84,9 @@ class MistakeTrees:
     """Finds complete binary trees of instances in which some function follows every branch."""
 
     def __init__(self, listing: Listing, max_memory: int) -> None:
-        self._listing, self._columns = listing, _splits(listing)
+        self._columns = _splits(listing)
         self._known: dict[int, tuple[int, int]] = {}  # functions -> least and most possible depth
         self._capacity = max_memory // (200 + len(listing.weights) // 7)
-
-    def dimension(self, search: SearchBudget) -> int:
-        """The Littlestone dimension of the whole listing, with each bound noted as it is found."""
-        return _largest(search, self._listing, lambda depth: self.exists(self._listing.everything, depth))
 
     def depth(self, functions: int) -> int:
         """The Littlestone dimension of a non-empty set of functions."""
