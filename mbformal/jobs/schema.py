@@ -1,7 +1,8 @@
 """What a saved run keeps beside its learner, to read the next table as it read the first."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, is_dataclass
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 from mbformal.errors import InvalidInput
 from mbformal.tables.dates import ORDERS
@@ -37,42 +38,29 @@ class TableSchema:
 
 def read_schema(extra: dict[str, Any], source: str) -> TableSchema:
     """The inverse of `sections`."""
-    table = extra.get("table", TableSchema().sections()["table"])
-    match extra["learn"], table:
-        case {
-            "rounds": int(rounds),
-            "named_class": str() | None,
-            "label": str(),
-            "label_as_written": bool(),
-            "positive": str() | None,
-            "gaps": dict() | None as gaps,
-            "units": dict(units),
-            "columns": dict(columns),
-        }, {
-            "prior": str() | None,
-            "width": int(),
-            "dates": dict(dates),
-            "spellings": dict(spellings),
-            "passed": list(passed),
-            "free": dict(free),
-            "counts": dict(counts),
-        } if (
-            rounds >= 0
-            and all(type(number) is int for number in [*(gaps or {}).values(), *counts.values()])
-            and all(isinstance(text, str) for texts in (units, columns, spellings) for text in texts.values())
-            and all(order in ("", *ORDERS) for order in dates.values())
-            and all(isinstance(text, str) for text in passed)
-            and all(map(_is_column, free.values()))
-        ):
-            data = table | extra["learn"] | {"free": {name: Column(**one) for name, one in free.items()}}
-            return TableSchema(**{name: data[name] for name in asdict(TableSchema())})
+    data: dict[str, Any] = {}
+    for name, keys in TableSchema().sections().items():
+        section = extra.get(name, keys)
+        data |= {key: section[key] for key in keys if isinstance(section, dict) and key in section}
+    if _conforms(data, TableSchema):
+        schema = TableSchema(**data)
+        schema.free = {name: Column(**one) for name, one in data["free"].items()}
+        kinds, orders = {column.kind for column in schema.free.values()}, set(schema.dates.values())
+        if schema.rounds >= 0 and schema.label is not None and kinds <= {*KINDS} and orders <= {"", *ORDERS}:
+            return schema
     raise InvalidInput(
         f'{source} is damaged: its section "learn" or "table" is not as mbformal learn writes it'
     )
 
 
-def _is_column(data: Any) -> bool:
-    match data:
-        case {"kind": str(kind), "detail": str(), "values": list(values), **rest}:
-            return kind in KINDS and not rest and all(isinstance(value, str) for value in values)
-    return False
+def _conforms(data: Any, hint: Any) -> bool:
+    """Whether JSON data is what `asdict` makes of a value of this type."""
+    kind, parts = get_origin(hint) or hint, get_args(hint)
+    if kind is UnionType:
+        return any(_conforms(data, part) for part in parts)
+    if is_dataclass(kind):
+        hints = get_type_hints(kind)
+        same_keys = type(data) is dict and data.keys() == hints.keys()
+        return same_keys and all(_conforms(data[key], hints[key]) for key in hints)
+    items = data.values() if type(data) is dict else data if type(data) is list else ()
+    return type(data) is kind and all(_conforms(item, parts[-1]) for item in items)
