@@ -19,10 +19,10 @@ from mbformal.jobs.no_fit import no_fit
 from mbformal.jobs.request import MOST_LEAVES, Request
 from mbformal.jobs.session import Session, Summary, can_stream, prepare
 from mbformal.protocol import inside
+from mbformal.saving import kinds as saved
 from mbformal.space.space import core_of
 from mbformal.tables.binding import Row
 from mbformal.tables.dates import date_text
-from mbformal.tables.table import Table
 
 _RULE_SECONDS = 20.0  # or as long as the rounds took
 
@@ -56,7 +56,7 @@ def learn(request: Request, outcome: Outcome, show: Callable[[str], None]) -> No
         # Saved first: the search for a rule can still run into a limit.
         if request.save:
             try:
-                session.save(request.save)
+                saved.write(session.learner, request.save, session.schema.sections())
             except Error as error:
                 outcome.unsaved = error
         show("choosing a rule")
@@ -84,7 +84,7 @@ def _rounds(session: Session, rows: Iterable[Row], outcome: Outcome, show: Calla
     initial, free = learner.space.count() if drawn else None, session.space is None
     steps, wrong, row = [], set(), None
     try:
-        _follow(table, True)
+        table.follow(True)
         for row in rows:
             mistakes, before = learner.mistakes, learner.space if drawn else None
             try:
@@ -101,25 +101,20 @@ def _rounds(session: Session, rows: Iterable[Row], outcome: Outcome, show: Calla
             show(f"row {outcome.rows:,}{of}, {learner.mistakes:,} mistakes")
     except Unrealizable as error:
         assert row is not None
-        _follow(table, False)
+        table.follow(False)
         raise Unrealizable(no_fit(session, error, row.line), error.conflict) from None
     except KeyboardInterrupt:
         # A pipe that never closes has no other end, and its rows cannot be had again.
         if table.pipe is None or not outcome.rows:
             raise
         outcome.interrupted = True
-    _follow(table, False)
+    table.follow(False)
     schema.rounds += outcome.rows
     bound = math.floor(learner.bits) if free else learner.mistake_bound
     outcome.trace = Trace(
         outcome.rows, len(steps), steps, bound, initial, learner.space.count() if drawn else None
     )
     return wrong
-
-
-def _follow(table: Table, follow: bool) -> None:
-    if table.pipe:
-        table.pipe.follow = follow
 
 
 def _conclude(session: Session, outcome: Outcome, wrong: set[int], seconds: float) -> None:

@@ -45,8 +45,7 @@ def predict(saved: str, request: Request, *, proba: bool, live: bool) -> Iterato
         if table.has_header:
             added = ["prediction", *(f"probability_{_spelled(y, schema)}" for y in labels if proba)]
             yield [_as_text(name) for name in [*header, *(_unused(name, table) for name in added)]]
-        if table.pipe:
-            table.pipe.follow = True
+        table.follow(True)
         for line, cells, written in table.rows_as_written():
             x = examples.row(line, cells).x
             try:
@@ -63,9 +62,7 @@ def predict(saved: str, request: Request, *, proba: bool, live: bool) -> Iterato
 def _number_as_learned(table: Table, schema: TableSchema, names: list[str]) -> None:
     """In a table with no header and no label, the columns after the label's place keep their old names."""
     label = re.fullmatch("column([0-9]{1,9})", schema.label or "")
-    if table.has_header:
-        return
-    if label:
+    if label and not table.has_header:
         numbers = [int(name[6:]) for name in names if re.fullmatch("column[0-9]{1,9}", name)]
         width = schema.width or max([int(label[1]), *numbers, len(names) + 1])
         if len(table.names) == width - 1:

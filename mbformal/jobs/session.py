@@ -11,7 +11,6 @@ from mbformal.jobs.request import Request
 from mbformal.jobs.schema import TableSchema
 from mbformal.learners.trees.columns import MAX_COLUMNS, MAX_LABELS
 from mbformal.protocol import inside, settings_of
-from mbformal.saving import kinds as saved
 from mbformal.space.space import Space, core_of
 from mbformal.tables.binding import Examples, Meaning, Origin, Row, bind, locate, positive_reader, reader
 from mbformal.tables.cells import are_truths, is_missing
@@ -53,16 +52,11 @@ class Session:
         view = inside(self.learner)
         return view is not None and view.conservative and hasattr(self.learner, "layers")
 
-    def save(self, path: str) -> None:
-        saved.write(self.learner, path, extra=self.schema.sections())
-
 
 def can_stream(request: Request) -> bool:
     """Whether rows can be learned before the last has arrived. A class of features needs all their values."""
-    fresh_class = request.named_class and not request.resume
-    return request.shuffle is None and not (
-        fresh_class and named_class.parse(request.named_class or "").takes_features
-    )
+    fresh_class = None if request.resume else request.named_class
+    return request.shuffle is None and not (fresh_class and named_class.parse(fresh_class).takes_features)
 
 
 def prepare(request: Request, table: Table) -> Session:
@@ -134,9 +128,8 @@ def bind_inputs(
         ], list(schema.free)
     origin = None if schema.gaps is None else Origin(schema.gaps, schema.units, schema.dates, same_table)
     variables, by_position = core_of(space).spec.input_variables, _by_position(schema, survey.table)
-    return bind(
-        survey, variables, columns, by_position=by_position, names=schema.columns, origin=origin
-    ), None
+    inputs = bind(survey, variables, columns, by_position=by_position, names=schema.columns, origin=origin)
+    return inputs, None
 
 
 def _by_position(schema: TableSchema, table: Table) -> bool:
@@ -200,12 +193,9 @@ def _table_learner(request: Request, roles: _Roles, schema: TableSchema, summary
         return mbformal.TableLearner()
     labels: list[Any] = [False, True]
     if request.positive is None:
-        labels = (
-            category_column(survey, label, as_written=label in forced).values
-            if survey.is_whole(label)
-            else []
-        )
-        if len(labels) > MAX_LABELS or not survey.is_whole(label):
+        whole = survey.is_whole(label)
+        labels = category_column(survey, label, as_written=label in forced).values if whole else []
+        if len(labels) > MAX_LABELS or not whole:
             raise LimitExceeded(
                 f"the label {short_repr(table.names[label])} has over {MAX_LABELS:,} values, the limit. "
                 "A learner predicts one of a few labels, not a quantity"

@@ -71,20 +71,21 @@ class Table:
         self.names, self.unnamed = list(map(tidy, file.names)), set[int]()
         self._header: list[str] = []
         self._first_line = 0
+        self._known = "" if tidy(known).isdigit() else tidy(known).casefold()  # a number names no column
         sample = [(line, cells) for line, cells, _ in islice(self._records(), _SAMPLE)]
         if not sample:
             raise TooFewRows(f"{file.name} has no rows")
         if not file.names:
-            self._read_layout(sample, known)
+            self._read_layout(sample)
 
     def _records(self, *, careful: bool = False) -> Iterator[tuple[int, list[str], list[str]]]:
         for line, written in self.file.records(careful=careful):
             if any(cells := list(map(tidy, written))):
                 yield line, cells, written
 
-    def _read_layout(self, sample: list[Row], known: str) -> None:
+    def _read_layout(self, sample: list[Row]) -> None:
         source, header = self.source, self.has_header
-        start = self._find_start(sample, known)
+        start = self._find_start(sample)
         for line, cells in sample[:start]:
             title = short_repr(self.file.delimiter.join(_trimmed(cells)))
             warn(f"{source}, line {line}: skipped as a title: {title}")
@@ -109,7 +110,7 @@ class Table:
         names = self._header + [""] * (width - len(self._header))
         self.names = [name or f"column{number}" for number, name in enumerate(names, 1)]
         self.unnamed = {index for index, name in enumerate(names) if header and not name}
-        self._check_first_rows(sample[start:], known)
+        self._check_first_rows(sample[start:])
 
     def column(self, reference: str, option: str) -> int:
         """The index of the column that a user gave by name or by 1-based number."""
@@ -143,6 +144,11 @@ class Table:
             found.setdefault(name.casefold(), []).append(index)
         return found
 
+    def follow(self, follow: bool) -> None:
+        """Say whether a pass is to wait for the rows that an open pipe has yet to bring."""
+        if self.pipe:
+            self.pipe.follow = follow
+
     def rows(self) -> Iterator[Row]:
         """Each data row with its line number."""
         return ((line, cells) for line, cells, _ in self.rows_as_written())
@@ -171,7 +177,7 @@ class Table:
                     warn(f"{self.source}, line {line}: {message}")
             yield line, cells[:width], written[:width]
 
-    def _find_start(self, sample: list[Row], known: str) -> int:
+    def _find_start(self, sample: list[Row]) -> int:
         """The index of the header or, where there is none, of the first data row."""
         usual = _usual_width(cells for _, cells in sample)
         used = max((len(_trimmed(cells)) for _, cells in sample if len(cells) == usual), default=0)
@@ -182,28 +188,25 @@ class Table:
             if not self.has_header:
                 return index
             if len(cells) >= used and 2 * filled > used:
-                return self._header_naming(known, sample[: index + 10], index)
-        if self.has_header and (index := self._header_naming(known, sample, -1)) >= 0:
+                return self._header_naming(sample[: index + 10], index)
+        if self.has_header and (index := self._header_naming(sample, -1)) >= 0:
             return index
         raise self.file.no_columns()
 
-    def _header_naming(self, known: str, sample: list[Row], default: int) -> int:
-        name = tidy(known).casefold()
-        if name and not name.isdigit():
-            naming = [
-                index
-                for index, (_, cells) in enumerate(sample)
-                if name in map(str.casefold, cells) and sum(map(bool, cells)) > 1
-            ]
-            if len(naming) == 1:
-                return naming[0]
-        return default
+    def _has_known(self, cells: list[str]) -> bool:
+        return bool(self._known) and self._known in map(str.casefold, cells)
 
-    def _check_first_rows(self, sample: list[Row], known: str) -> None:
+    def _header_naming(self, sample: list[Row], default: int) -> int:
+        rows = enumerate(cells for _, cells in sample)
+        naming = [index for index, cells in rows if self._has_known(cells) and sum(map(bool, cells)) > 1]
+        return naming[0] if len(naming) == 1 else default
+
+    def _check_first_rows(self, sample: list[Row]) -> None:
         """A header taken for data, or data for a header, would otherwise go unnoticed."""
         if self.has_header:
             like_data = _like_the_rest(sample)
-            if 2 * sum(like_data) > len(like_data) and not _could_be_names(self._header, known):
+            named = self._has_known(self._header) or _is_numbered(self._header)
+            if 2 * sum(like_data) > len(like_data) and not named:
                 raise InvalidInput(
                     f"{self.source}, line {sample[0][0]}: this row looks like data, not like names of "
                     "columns. Pass --no-header or, if it is the header, give --label by name"
@@ -234,11 +237,10 @@ def _like_the_rest(rows: list[Row]) -> list[bool]:
     ]
 
 
-def _could_be_names(header: list[str], known: str) -> bool:
-    numbered = header[1:] == [str(number) for number in range(1, len(header))] and len(header) > 2
-    indexed = header == ["", *map(str, range(len(header) - 1))] and len(header) > 2  # as pandas writes it
-    name = tidy(known).casefold()
-    return numbered or indexed or (bool(name) and not name.isdigit() and name in map(str.casefold, header))
+def _is_numbered(header: list[str]) -> bool:
+    numbered = header[1:] == [str(number) for number in range(1, len(header))]
+    indexed = header == ["", *map(str, range(len(header) - 1))]  # as pandas writes it
+    return len(header) > 2 and (numbered or indexed)
 
 
 def _usual_width(rows: Iterable[list[str]]) -> int:
