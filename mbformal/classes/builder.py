@@ -15,8 +15,8 @@ from mbformal.circuit.solver import asts, conjunction, disjunction, equal
 from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.description import Description, prefix_for
 from mbformal.classes.literals import Literal
-from mbformal.errors import InvalidInput, decimal_string
-from mbformal.features import Feature, within_limit
+from mbformal.errors import InvalidInput, decimal_string, whole_number
+from mbformal.features import read_features, within_limit
 from mbformal.space.prior import Occam
 from mbformal.space.space import Space, core_of
 from mbformal.space.spec import seconds
@@ -106,8 +106,8 @@ def finish(description: Description, params: Sequence[Any], options: Options, **
 class Builder:
     """The inputs for some features, and the parameters and constraints declared so far."""
 
-    def __init__(self, features: tuple[Feature, ...]) -> None:
-        self.features = features
+    def __init__(self, declared: Any) -> None:
+        self.features = features = read_features(declared)
         self.params: list[Any] = []
         self.where: list[Any] = []
         self.inputs: list[Any] = []
@@ -148,6 +148,11 @@ class Builder:
         if count < 2 ** index.size():
             self.where.append(z3.ULT(index, count))
         return index
+
+    def limit(self, tests: Sequence[Any], max_size: int | None) -> None:
+        """Let at most `max_size` of these conditions hold, if that is given."""
+        if max_size is not None:
+            self.where.append(at_most(tests, whole_number("max_size", max_size)))
 
     def chosen(self, index: Any, literals: Sequence[Literal], first: int = 0) -> Any:
         """The literal that `index` picks, counting from `first`; false if it picks none."""

@@ -6,7 +6,6 @@ from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.classes.builder import Builder, Options, implies, integer, named_class, total, when
 from mbformal.classes.literals import clauses_of
 from mbformal.errors import InvalidInput, whole_number
-from mbformal.features import read_features
 from mbformal.space.space import Space
 
 
@@ -18,7 +17,7 @@ def k_cnf(features: Any, k: int, **options: Unpack[Options]) -> Space:
     True
     """
     k = whole_number("k", k, 1)
-    builder = Builder(read_features(features))
+    builder = Builder(features)
     clauses = clauses_of(builder.features, k)
     if not clauses:
         raise InvalidInput("k_cnf needs a feature that can take two values")

@@ -10,7 +10,7 @@ from mbformal.circuit.sorts import enum_sort
 from mbformal.classes.builder import Builder, Options, how_many, named_class
 from mbformal.classes.literals import tests_of
 from mbformal.errors import InvalidInput, short_repr, whole_number
-from mbformal.features import distinct_names, listed, read_features, within_limit
+from mbformal.features import distinct_names, listed, within_limit
 from mbformal.space.space import Space
 
 
@@ -28,7 +28,7 @@ def decision_lists(
     """
     length, sort = whole_number("length", length), _label_sort(labels)
     within_limit(length, "steps")
-    builder = Builder(read_features(features))
+    builder = Builder(features)
     tests = tests_of(builder.features)
     steps = []
     for slot in range(length):
@@ -57,7 +57,7 @@ def decision_trees(
     """
     depth, sort = whole_number("depth", depth), _label_sort(labels)
     within_limit(2 ** min(depth, 64), "leaves")
-    builder = Builder(read_features(features))
+    builder = Builder(features)
     tests = tests_of(builder.features)
     needed = []
 

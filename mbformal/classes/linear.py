@@ -4,20 +4,9 @@ from typing import Any, Unpack
 
 import z3
 
-from mbformal.classes.builder import (
-    Builder,
-    Options,
-    at_most,
-    both,
-    how_many,
-    integer,
-    named_class,
-    total,
-    when,
-)
+from mbformal.classes.builder import Builder, Options, both, how_many, integer, named_class, total, when
 from mbformal.classes.literals import tests_of
 from mbformal.errors import InvalidInput, whole_number
-from mbformal.features import read_features
 from mbformal.space.space import Space
 
 
@@ -31,13 +20,12 @@ def parities(features: Any, *, max_size: int | None = None, **options: Unpack[Op
     >>> print(*parities(["a", "b"]).given((1, 0), True).given((1, 1), False))
     a xor b
     """
-    builder = Builder(read_features(features))
+    builder = Builder(features)
     tests = tests_of(builder.features, skip_first_category=True)
     if not tests:
         raise InvalidInput("parities needs a feature that can take two values")
     switches = [builder.switch(str(number)) for number in range(len(tests))]
-    if max_size is not None:
-        builder.where.append(at_most(switches, whole_number("max_size", max_size)))
+    builder.limit(switches, max_size)
     terms = [both(on, builder.test(test)) for on, test in zip(switches, tests, strict=True)]
     while len(terms) > 1:  # pairwise, so that the term stays shallow
         terms = [*map(z3.Xor, terms[::2], terms[1::2]), *terms[len(terms) // 2 * 2 :]]
@@ -55,7 +43,7 @@ def halfspaces(features: Any, max_weight: int, **options: Unpack[Options]) -> Sp
     (54, 14)
     """
     most = whole_number("max_weight", max_weight, 1)
-    builder = Builder(read_features(features))
+    builder = Builder(features)
     tests = tests_of(builder.features)
 
     def bounded(name: str, low: int, high: int) -> Any:

@@ -9,7 +9,7 @@ from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.classes.builder import Builder, Options, at_most, both, how_many, implies, named_class, negation
 from mbformal.classes.literals import Literal
 from mbformal.errors import InvalidInput, short_repr, whole_number
-from mbformal.features import read_features, within_limit
+from mbformal.features import within_limit
 from mbformal.protocol import flag
 from mbformal.space.space import Space
 
@@ -54,8 +54,8 @@ def dnf(features: Any, terms: int, max_size: int | None = None, **options: Unpac
     >>> dnf(3, terms=2).count() == (3**3 + 1) ** 2
     True
     """
-    terms, max_size = whole_number("terms", terms, 1), _size(max_size)
-    builder = Builder(read_features(features))
+    terms = whole_number("terms", terms, 1)
+    builder = Builder(features)
     within_limit(
         terms * (1 + sum(f.kind != "category" or len(f.values) > 1 for f in builder.features)), "parameters"
     )
@@ -71,13 +71,9 @@ class _Part(NamedTuple):
     tests: list[Any]
 
 
-def _size(max_size: int | None) -> int | None:
-    return None if max_size is None else whole_number("max_size", max_size)
-
-
 def _single(kind: str, features: Any, max_size: int | None, monotone: bool, options: Options) -> Space:
     monotone = flag("monotone", monotone)
-    max_size, builder, negate = _size(max_size), Builder(read_features(features)), kind == "disjunctions"
+    builder, negate = Builder(features), kind == "disjunctions"
     if monotone:
         holds, tests = _monotone(builder, not negate, max_size)
     else:
@@ -92,8 +88,7 @@ def _monotone(builder: Builder, value: bool, max_size: int | None) -> _Part:
                 f"monotone=True needs Boolean features, and {short_repr(feature.name)} is not one"
             )
     switches = [builder.switch(f"{i}.{value:d}") for i in range(len(builder.features))]
-    if max_size is not None:
-        builder.where.append(at_most(switches, max_size))
+    builder.limit(switches, max_size)
     holds = [implies(on, builder.test(Literal(i, 0, value))) for i, on in enumerate(switches)]
     return _Part(conjunction(holds), switches)
 
@@ -112,8 +107,7 @@ def _term(
             parts.append(category(builder, f"{name}{i}", i))
     tests = [test for part in parts for test in part.tests]
     builder.where.append(implies(never, negation(disjunction(tests))))
-    if max_size is not None:
-        builder.where.append(at_most(tests, max_size))
+    builder.limit(tests, max_size)
     return _Part(conjunction([negation(never), *(part.holds for part in parts)]), tests)
 
 
