@@ -1,11 +1,10 @@
 """`mbformal diagnose`: find which options make a command fail."""
 
 import argparse
-import contextlib
 import json
 import math
-import sys
 
+from mbformal.cli.output import remark
 from mbformal.diagnosis.cluster import workers
 from mbformal.diagnosis.context import Context
 from mbformal.diagnosis.job import Job, as_json
@@ -77,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     problem = read_problem(args.failing, args.options, args.passing, args.history)
     command = command_for(words, args.form, args.run_timeout, problem.options)
     patient = args.flaky or args.lies > 0
-    job = Job(problem.options, command, _say, on_timeout=args.on_timeout, state=args.state, patient=patient)
+    job = Job(problem.options, command, remark, on_timeout=args.on_timeout, state=args.state, patient=patient)
     with workers(command, args.jobs, args.scheduler) as (executor, jobs):
         confidence = 0.99 if args.confidence is None else args.confidence
         log = job.log(executor, jobs)
@@ -88,14 +87,14 @@ def run(args: argparse.Namespace) -> int:
             search.finish()
         except BaseException:
             if log.runs:
-                _say(so_far(search))
+                remark(so_far(search))
             raise
     diagnosis = result(search)
     if diagnosis.verdict == Verdict.ALWAYS_FAILS.value:
         job.forget()
     print(json.dumps(as_json(search, diagnosis)) if args.json else diagnosis)
     if args.json and not diagnosis.causes:
-        _say(diagnosis.message)
+        remark(diagnosis.message)
     return 0 if diagnosis.causes else 1
 
 
@@ -113,9 +112,3 @@ def _check(args: argparse.Namespace, words: list[str]) -> None:
         raise InvalidInput("--jobs, --scheduler and --as args need a test to run: add -- COMMAND {}")
     if words and args.form in ("json", "lines") and not any("{}" in word for word in words):
         warn("the command has no {}, so it is not told which configuration to test")
-
-
-def _say(text: str, end: str = "\n") -> None:
-    # A closed terminal is no reason to lose a long search.
-    with contextlib.suppress(OSError):
-        print(text, end=end, file=sys.stderr, flush=True)

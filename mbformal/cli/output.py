@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from mbformal.errors import decimal_string
 
 
-def remark(message: str) -> None:
+def remark(message: str, end: str = "\n") -> None:
     """Print to standard error. A closed one is no reason to fail."""
     with contextlib.suppress(OSError):
         if sys.stderr is not None:
-            print(printable(message), file=sys.stderr, flush=True)
+            print(printable(message), end=end, file=sys.stderr, flush=True)
 
 
 def printable(text: str) -> str:

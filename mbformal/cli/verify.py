@@ -1,11 +1,11 @@
 """`mbformal verify`: replay a saved run, and certify its counts."""
 
 import argparse
-import sys
 from functools import partial
 
 from mbformal.certify.replay import replay
 from mbformal.certify.words import Log
+from mbformal.cli.output import remark
 from mbformal.cli.progress import Progress
 from mbformal.errors import Unrealizable
 from mbformal.saving.kinds import load
@@ -27,5 +27,5 @@ def run(args: argparse.Namespace) -> int:
         return 1
     print(f"verified: {verdict.checked}", flush=True)
     for claim in verdict.unchecked:
-        print(f"not checked: {claim}", file=sys.stderr)
+        remark(f"not checked: {claim}")
     return 0

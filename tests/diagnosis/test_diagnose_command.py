@@ -56,6 +56,12 @@ def test_the_example_names_the_cause_and_its_equivalent(diagnose):
     assert "run 2: searching (keeps" in err
 
 
+def test_with_standard_error_closed_the_output_is_still_only_the_result(diagnose, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        assert diagnose("--", *BREAKS)[1]["rule"] == RULE
+
+
 def test_a_state_of_version_1_still_resumes(diagnose):
     write((EXAMPLE / "options.dimacs").read_text(), (EXAMPLE / "failing.json").read_text())
     shutil.copy(STATE, "state")
