@@ -2,8 +2,8 @@
 
 import argparse
 import json
-import math
 
+from mbformal.cli.options import at_least, seconds
 from mbformal.cli.output import remark
 from mbformal.diagnosis.cluster import workers
 from mbformal.diagnosis.context import Context
@@ -13,7 +13,7 @@ from mbformal.diagnosis.report import result, so_far
 from mbformal.diagnosis.runner import FORMS, command_for
 from mbformal.diagnosis.runs import Verdict
 from mbformal.diagnosis.search import Search
-from mbformal.errors import InvalidInput, warn, whole_number
+from mbformal.errors import InvalidInput, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--confidence", type=float, metavar="P", help="with --flaky, stop at this probability (default: 0.99)"
     )
-    add("--lies", type=int, default=0, metavar="K", help="allow up to K runs with a wrong outcome")
-    add("--confirm", type=int, default=0, metavar="N", help="confirm the answer with N more rounds of runs")
-    add("--max-size", type=int, metavar="N", help="accept no cause of more than N options")
-    add("--jobs", type=int, metavar="N", help="runs at once (default: 1, or the cluster's threads)")
+    add("--lies", type=at_least(0), default=0, metavar="K", help="allow up to K runs with a wrong outcome")
+    add("--confirm", type=at_least(0), default=0, metavar="N", help="confirm with N more rounds of runs")
+    add("--max-size", type=at_least(1), metavar="N", help="accept no cause of more than N options")
+    add("--jobs", type=at_least(1), metavar="N", help="runs at once (default: 1, or the cluster's threads)")
     add("--scheduler", metavar="ADDRESS", help="make the runs on this Dask cluster")
-    add("--run-timeout", type=float, metavar="S", help="end a run, and its child processes, after S seconds")
+    add("--run-timeout", type=seconds, metavar="S", help="end a run and its child processes after S seconds")
     add(
         "--on-timeout",
         choices=("fail", "skip"),
@@ -99,11 +99,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace, words: list[str]) -> None:
-    for flag, least in (("max-size", 1), ("jobs", 1), ("lies", 0), ("confirm", 0)):
-        if (value := getattr(args, flag.replace("-", "_"))) is not None:
-            whole_number(f"--{flag}", value, least)
-    if args.run_timeout is not None and not 0 < args.run_timeout < math.inf:
-        raise InvalidInput(f"--run-timeout {args.run_timeout} must be a positive number of seconds")
     if args.flaky and (args.lies or args.confirm):
         raise InvalidInput("--flaky takes the place of --lies and --confirm; to be surer, raise --confidence")
     if args.confidence is not None and not args.flaky:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import contextlib
 import math
 import re
 from collections.abc import Callable
@@ -14,7 +15,7 @@ def add_limits(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:
     group = parser.add_argument_group("engine and limits" if engine else "limits")
     if engine:
         group.add_argument("--engine", choices=ENGINES, help="how to count (default: auto)")
-    group.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="time limit for the whole command")
+    group.add_argument("--timeout", type=seconds, metavar="SECONDS", help="time limit for the whole command")
     group.add_argument(
         "--max-memory",
         type=_size,
@@ -39,12 +40,10 @@ def at_least(least: int) -> Callable[[str], int]:
     return parse
 
 
-def _seconds(text: str) -> float:
-    try:
+def seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
 
 
