@@ -117,10 +117,21 @@ def exact_number(value: Any) -> Fraction | None:
         return Fraction(value) if value.is_finite() and abs(value.adjusted()) <= _MAX_EXPONENT else None
     if isinstance(value, date):
         return days(value) if value == value else None  # pandas' NaT differs from itself
-    if getattr(value, "shape", None) == () and hasattr(value, "item"):  # a NumPy bool or 0-d array
-        item = value.item()
-        return exact_number(item) if isinstance(item, int | float) else None
-    return None
+    item = unboxed(value)  # a NumPy bool or 0-d array
+    return exact_number(item) if isinstance(item, int | float) else None
+
+
+def unboxed(value: Any) -> Any:
+    """A NumPy scalar as Python's own value."""
+    return value.item() if getattr(value, "shape", None) == () and hasattr(value, "item") else value
+
+
+def is_gap(value: Any) -> bool:
+    """Whether a value is `None`, NaN, or pandas' NA or NaT."""
+    try:
+        return value is None or (getattr(value, "shape", ()) == () and bool(value != value))
+    except (TypeError, ArithmeticError):  # pandas' NA and a signalling NaN refuse to be compared
+        return True
 
 
 def days(day: date) -> Fraction:
@@ -157,7 +168,7 @@ def _feature(name: str, kind: Any) -> Feature:
 
 def plain_value(what: str, value: Any) -> str | int:
     """A category or label as a `str`, `int` or `bool`, also where NumPy holds it."""
-    plain = value.item() if getattr(value, "shape", None) == () else value
+    plain = unboxed(value)
     if type(plain) not in (str, int, bool):
         raise InvalidInput(f"{what} has {short_repr(value)}; a value must be a str, an int or a bool")
     return plain

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbformal.errors import InvalidInput, whole_number
-from mbformal.learners.trees.columns import is_gap
+from mbformal.features import is_gap
 from mbformal.learners.trees.rule import Rule
 from mbformal.learners.trees.table_learner import TableLearner
 

@@ -189,11 +189,9 @@ class QuestionSearch:
 
     def _few(self) -> Iterator[Instance] | None:
         """Every instance, where trying them all is no dearer than a search."""
-        if any(variable.low is None or variable.high is None for variable in self._inputs):
+        if any(v.low is None or v.high is None or v.kind == "real" for v in self._inputs):
             return None
         ranges = [self._range(position) for position in range(len(self._inputs))]
-        if any(variable.kind == "real" for variable in self._inputs):
-            return None
         if math.prod(high - low + 1 for low, high in ranges) > self._effort // 4:
             return None
         return itertools.product(*(range(low, high + 1) for low, high in ranges))

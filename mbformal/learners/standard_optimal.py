@@ -65,10 +65,8 @@ class StandardOptimal:
         return alive, mistakes + wrong
 
     def _best(self, instance: Instance) -> int:
-        solved, search = (
-            self._solved,
-            SearchBudget("the Littlestone dimension", self._start, None, self.mistake_bound),
-        )
+        solved = self._solved
+        search = SearchBudget("the Littlestone dimension", self._start, None, self.mistake_bound)
         return search.run(lambda _: solved.best(solved.within(self._state[0]), solved.columns[instance]))
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.features import Cuts, days
+from mbformal.features import Cuts, days, is_gap, unboxed
 from mbformal.tables.columns import MOST_CUTS, spread
 from mbformal.tables.free import names_rows
 from mbformal.tables.survey import MAX_DISTINCT
@@ -83,6 +83,4 @@ def _distinct(name: str, cells: Iterable[Any]) -> list[Any]:
         values = dict.fromkeys(cells)
     except TypeError:
         raise InvalidInput(f"column {short_repr(name)} holds lists or the like, not single values") from None
-    plain = (value.item() if getattr(value, "shape", None) == () else value for value in values)
-    # NaN and NaT differ from themselves, and pandas' NA gives no answer.
-    return [value for value in plain if value is not None and (value == value) is True]
+    return [value for value in map(unboxed, values) if not is_gap(value)]

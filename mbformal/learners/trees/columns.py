@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbformal.errors import InvalidInput, LimitExceeded, short_repr
-from mbformal.features import Feature, days, listed
+from mbformal.features import Feature, days, is_gap, listed, unboxed
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -131,7 +131,7 @@ class Columns:
     def _items(self, x: Any) -> Iterable[tuple[Any, Any]]:
         if hasattr(x, "items"):
             return x.items()
-        if isinstance(x, str | bytes | set | frozenset) or not isinstance(x, Iterable) or _is_scalar(x):
+        if isinstance(x, str | bytes | set | frozenset) or not isinstance(x, Iterable) or unboxed(x) is not x:
             raise InvalidInput(f"the instance {short_repr(x)} must be a mapping or a sequence of values")
         values = list(x)
         if not self.declared:
@@ -141,16 +141,8 @@ class Columns:
         return zip((column.name for column in self.all), values, strict=True)
 
 
-def is_gap(value: Any) -> bool:
-    """Whether a value is `None`, NaN, or pandas' NA or NaT."""
-    try:
-        return value is None or (getattr(value, "shape", ()) == () and bool(value != value))
-    except (TypeError, ArithmeticError):  # pandas' NA and a signalling NaN refuse to be compared
-        return True
-
-
 def read_label(y: Any) -> Label:
-    label = y.item() if _is_scalar(y) else y
+    label = unboxed(y)
     if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
         return label
     raise InvalidInput(f"the label {short_repr(y)} must be a str, an int, a bool or a finite float")
@@ -165,10 +157,6 @@ def read_labels(labels: Any) -> dict[Label, int]:
     if twice := [label for at, label in enumerate(found) if positions[label] != at]:
         raise InvalidInput(f"labels has {short_repr(twice[0])} twice")
     return positions
-
-
-def _is_scalar(value: Any) -> bool:
-    return getattr(value, "shape", None) == ()
 
 
 def _declared(feature: Feature) -> Column:
