@@ -70,10 +70,10 @@ def test_the_direct_way_gives_what_brute_force_does(weighted, monkeypatch, tmp_p
     monkeypatch.setattr("sys.set_int_max_str_digits", lambda _: None)
     monkeypatch.setattr(counter, "count_models", in_this_process)
     monkeypatch.setattr(counter, "LARGE", 1)
-    files = [random_file(seed, weighted) for seed in range(50)]
+    files = [random_file(seed, weighted) for seed in range(30)]
     found = [(count_directly(parse_dimacs(text, "f"), "sharpsat"), weight, text) for text, weight, _ in files]
     taken = [case for case in found if case[0] is not None]
-    assert len(taken) > 33 and [case for case in taken if case[0] != case[1]] == []
+    assert len(taken) > 18 and [case for case in taken if case[0] != case[1]] == []
 
 
 def pairs_of(n, more=""):

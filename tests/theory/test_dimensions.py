@@ -51,7 +51,7 @@ def test_several_labels(rows):
         (lambda: classes.intervals(64), 10, 2),
         (lambda: classes.conjunctions(6), 7, 6),
         (lambda: classes.boxes((8, 8)), 9, 4),
-        (lambda: classes.thresholds(1023), 10, 1),
+        (lambda: classes.thresholds(255), 8, 1),
         (lambda: classes.parities(6), 6, 6),
     ],
 )

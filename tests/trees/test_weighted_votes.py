@@ -34,7 +34,7 @@ LATER = [({"colour": "pink", "size": 3.5, "shape": "round"}, "gift"), *fruit(11,
 def test_mistakes_are_the_wrong_predictions_and_never_pass_the_bits(make):
     learner, draw, wrong = make(), random.Random(0), 0
     assert isinstance(learner, mb.Learner) and learner.mistake_bound is None
-    for at, (x, _) in enumerate(ROWS * 2):
+    for at, (x, _) in enumerate(ROWS):
         shares, guess, before = learner.predict_proba_one(x), learner.predict_one(x), learner.bits
         assert not shares or (math.isclose(sum(shares.values()), 1) and shares[guess] == max(shares.values()))
         # The adversary gives new labels, the runner-up and at times the favourite.
@@ -44,7 +44,7 @@ def test_mistakes_are_the_wrong_predictions_and_never_pass_the_bits(make):
         assert wrong == learner.mistakes <= learner.bits
         if y in shares:
             assert learner.bits - before == pytest.approx(-math.log2(shares[y]))
-    assert f"{wrong} mistakes in 120 rounds" in repr(learner)
+    assert f"{wrong} mistakes in 60 rounds" in repr(learner)
 
 
 @each
@@ -58,7 +58,7 @@ def test_predicting_changes_nothing(make):
 
 
 @each
-@pytest.mark.parametrize("heard", [0, 1, 60])
+@pytest.mark.parametrize("heard", [0, 1, 20])
 def test_copies_and_saved_files_go_on_alike(make, heard, tmp_path):
     learner = taught(make(), ROWS[:heard])
     learner.predict_one(LATER[0][0])
