@@ -129,15 +129,13 @@ class Job:
 def as_json(search: Search, diagnosis: Diagnosis) -> dict[str, Any]:
     """What `--json` prints."""
     options, first = search.context.problem.options, next(iter(search.found), None)
-    ending = first or search.ended
+    ending, equivalents = first or search.ended, first.equivalents if first else ()
     return {
         "runs": diagnosis.runs,
         "rule": diagnosis.causes[0] if first else None,
         "final_count": decimal_string(first.count if first else 0),
         "verdict": diagnosis.verdict,
-        "equivalent": [options.cause(other) for other in first.equivalents[:MAX_EQUIVALENTS]]
-        if first
-        else [],
+        "equivalent": [options.cause(other) for other in equivalents[:MAX_EQUIVALENTS]],
         "untested": options.cause(ending.untested if ending else 0),
         "witness": options.configuration(search.ended.changed) if search.ended and not first else None,
         "message": diagnosis.message,

@@ -35,13 +35,6 @@ def positions(mask: int) -> Positions:
     return np.flatnonzero(np.unpackbits(data, bitorder="little"))
 
 
-def flags(mask: int, length: int) -> NDArray[np.bool_]:
-    """The bits as an array."""
-    array = np.zeros(length, bool)
-    array[positions(mask)] = True
-    return array
-
-
 def mask_of(chosen: Iterable[int] | Positions) -> int:
     """The inverse of `positions`."""
     indices = chosen if isinstance(chosen, np.ndarray) else np.fromiter(chosen, np.intp)

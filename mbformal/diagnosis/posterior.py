@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mbformal.diagnosis.model import Options, flags, positions
+from mbformal.diagnosis.model import Options, positions
 
 Floats = NDArray[np.float64]
 
@@ -65,7 +65,9 @@ class Sample:
         return ~self._column(changed)[self._drawn].any(1) & (not changed & self.certain)
 
     def _column(self, changed: int) -> NDArray[np.bool_]:
-        return np.append(flags(changed, self._length)[self.suspects], False)
+        flags = np.zeros(self._length, bool)
+        flags[positions(changed)] = True
+        return np.append(flags[self.suspects], False)
 
     def _observe(self, configurations: Sequence[int]) -> None:
         self._changes = np.column_stack([self._changes, *map(self._column, configurations)])

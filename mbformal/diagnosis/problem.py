@@ -3,7 +3,7 @@
 import bisect
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -105,13 +105,11 @@ def _declared(given: Any, failing: Configuration, passing: Any) -> Declared | No
         raise InvalidInput(f"options={short_repr(given)} must be a mapping from option to values, or a Space")
     if isinstance(failing, list):
         return None
-    others = {name: (passing or {}).get(name, value) for name, value in failing.items()}
-    return Declared(
-        {
-            name: BOOLEAN if _are_booleans([value, other]) else [other, value][other == value :]
-            for (name, value), other in zip(failing.items(), others.values(), strict=True)
-        }
-    )
+    values = {}
+    for name, value in failing.items():
+        other = (passing or {}).get(name, value)
+        values[name] = BOOLEAN if _are_booleans([value, other]) else [other, value][other == value :]
+    return Declared(values)
 
 
 def _are_booleans(values: Iterable[Any]) -> bool:
@@ -136,7 +134,7 @@ def _options(failing: Configuration, declared: Declared | None, sources: Sources
         else:
             blank = Options((*values,), (*values.values(),), (), declared.constraints)
             at = (blank.position(o, failing[name], sources.failing) for o, name in enumerate(values))
-            options = Options(blank.names, blank.values, tuple(at), blank.constraints)
+            options = replace(blank, failing=tuple(at))
     count = sum(len(values) - 1 for values in options.values)
     if count > MAX_SETTINGS:
         raise LimitExceeded(f"the options have {count:,} other values in all; the limit is {MAX_SETTINGS:,}")

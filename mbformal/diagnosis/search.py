@@ -1,7 +1,5 @@
 """The course of a diagnosis: see the failure, find a cause, and on request the others."""
 
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mbformal.diagnosis.context import Context
@@ -39,7 +37,7 @@ class Search:
         context, found = self.context, self.found
         method = Flaky(context) if context.flaky else Steady(context)
         while context.all_causes or not found:
-            starts = list(itertools.islice(self._without_causes(), MAX_WAYS + 1))
+            starts = self._without_causes()
             start = method.fails(starts[:MAX_WAYS], Purpose.PROBE if found else Purpose.FIRST, found)
             if start is None and not found:
                 raise Ended(Verdict.NOT_REPRODUCED)
@@ -53,7 +51,7 @@ class Search:
                     raise Ended(Verdict.NOT_SUFFICIENT, finding.witness, finding.cause)
                 found.append(finding)
 
-    def _without_causes(self) -> Iterator[int]:
+    def _without_causes(self) -> list[int]:
         """The failing configuration, with each least change that breaks all the causes found."""
         problem, known = self.context.problem, [finding.cause for finding in self.found]
         held = problem.fixed | union(finding.held | finding.untested for finding in self.found)
@@ -68,4 +66,4 @@ class Search:
             )
             del ways[MAX_WAYS + 1 :]
         configurations = (ask.nearest(change(way)) for way in ways)
-        yield from dict.fromkeys(changed for changed in configurations if absent(known, changed))
+        return list(dict.fromkeys(changed for changed in configurations if absent(known, changed)))

@@ -1,5 +1,6 @@
 """A space from a file of constraints."""
 
+from functools import cache
 from typing import Any
 
 import z3
@@ -47,20 +48,13 @@ def clause_space(cnf: Dimacs, source: str, **options: Any) -> Space:
     """The space of a DIMACS file that has been read."""
     sort = z3.BoolSort()
     variables = {number: z3.Const(name, sort) for number, name in enumerate(cnf.names, 1)}
-    literals = dict(variables)
+    term_of = cache(lambda literal: variables[literal] if literal > 0 else negation(variables[-literal]))
     weights = cnf.weights or {}
     clauses = []
     for clause in [*cnf.clauses, *((-literal,) for literal, weight in weights.items() if not weight)]:
         check()
-        for literal in clause:
-            if literal not in literals:
-                literals[literal] = negation(variables[-literal])
-        clauses.append(disjunction([literals[literal] for literal in clause]))
-    prior = [
-        (variables[literal] if literal > 0 else negation(variables[-literal]), weight)
-        for literal, weight in weights.items()
-        if weight
-    ]
+        clauses.append(disjunction(map(term_of, clause)))
+    prior = [(term_of(literal), weight) for literal, weight in weights.items() if weight]
     counted = variables if cnf.shown is None else set(cnf.shown)
     params = [term for number, term in variables.items() if number in counted]
     hidden = [term for number, term in variables.items() if number not in counted]

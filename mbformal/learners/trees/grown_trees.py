@@ -5,9 +5,8 @@ the search tried. Until the next growing, the cells that hold a row vote on it a
 themselves, as sleeping experts do. That takes one array operation for all depths.
 """
 
-import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -68,9 +67,7 @@ class GrownTrees:
         )
 
     def widened(self) -> Self:
-        wider = copy.copy(self)
-        wider.counts = with_label(self.counts, BORROWED / 8)
-        return wider
+        return replace(self, counts=with_label(self.counts, BORROWED / 8))
 
     def vote(self, row: Floats) -> Vote:
         values = row[self.columns]
