@@ -133,19 +133,19 @@ class Case(Native):
 
     def given(self, values: Any, sign: int = 0) -> None:
         """Assume that each of the values has at least that sign. Unlike a comparison, this never forks."""
-        for _, value in values.entries:
+        for value in self._elements(values):
             self._require(signed(value, sign))
 
     def meets(self, values: Any) -> bool:
         """Whether no value is negative. It forks only where one may be."""
         path = self._path
-        return all(path.surely(signed(n, 0)) or compare(path, ast.GtE, n, 0) for n in values.spelled())
+        return all(path.surely(signed(n, 0)) or compare(path, ast.GtE, n, 0) for n in self._elements(values))
 
     def for_each(self, values: Any) -> None:
         """Use, where each of the values is surely not negative, that their sum is not."""
-        for kind, value in values.entries:
+        for value in self._elements(values):
             if isinstance(value, Each) and self._path.surely(signed(value, 0)):
-                self._require(signed(numbers.summed(self._path, kind, value), 0))
+                self._require(signed(numbers.summed(self._path, value.kind, value), 0))
 
     def volume(self, r: Any, s: Any, pascal: bool = False) -> Any:
         """C(r, 0) + ... + C(r, s), with Pascal's rule for r + 1 if that is wanted."""
@@ -166,7 +166,7 @@ class Case(Native):
         Each keeps its first value if no method assigns to it. Else an integer or a Boolean is
         arbitrary, and anything else cannot be read.
         """
-        attributes, later = learner.attributes, assigned(learner.cls, but="__init__") if kept else set()
+        attributes, later = learner.held, assigned(learner.cls, but="__init__") if kept else set()
         learner.rules = rules = dict[str, Any]()
         for name in sorted((attributes.keys() | later) - set(kept or attributes)):
             value = attributes.get(name, UNKNOWN)
@@ -190,7 +190,7 @@ class Case(Native):
         if isinstance(old, Listed) and value.drawn:
             rule = (list, tuple, None) if tuples and old.type is not set else (old.type,)
             value = Listed(value.held, rule[-1], object() if old.type is set else None, value.drawn)
-        learner.attributes[name], learner.rules[name] = value, rule
+        learner.held[name], learner.rules[name] = value, rule
 
     def read(self, learner: Any, name: str) -> Any:
         return names.attribute(self._host, learner, name)
@@ -217,10 +217,13 @@ class Case(Native):
             if (ours := drawn.spelled()) and (theirs := value.spelled()) and drawn.type is value.type:
                 return len(ours) == len(theirs) and all(map(self.covers, ours, theirs))
         if isinstance(drawn, Instance) and isinstance(value, Instance) and drawn.cls is value.cls:
-            old, new = drawn.attributes, value.attributes
+            old, new = drawn.held, value.held
             tied = (n for n in old | new if (drawn.rules or {}).get(n) not in (int, bool))
             return all(self.covers(old.get(name, SKIP), new.get(name, SKIP)) for name in tied)
         return self.same(drawn, value)
+
+    def _elements(self, values: Any) -> Any:
+        return [value for _, value in values.entries]
 
     def _kind(self, name: str, label: Any, least: int) -> Kind:
         return applied(Kind, self.integer(SIZE + name, least), label, name)

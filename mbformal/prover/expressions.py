@@ -1,11 +1,9 @@
 """Evaluates expressions and calls along one path, on symbolic values. What it does not model, it refuses."""
 
 import ast  # noqa: I001
-import inspect
 import math
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from types import CodeType, FunctionType, MethodType
@@ -16,9 +14,9 @@ from mbformal.prover import library, names, operators
 from mbformal.prover.effects import Machine, Region
 from mbformal.prover.names import Scope
 from mbformal.prover.paths import Path
-from mbformal.prover.source import Refused, definition, require_plain
+from mbformal.prover.source import Refused, definition, has, require_plain
 from mbformal.prover.values import (
-    DIARY, INSTANCE, SKIP, Fault, Instance, Kind, Listed, Native, Once, Opaque, Unmodelled, describe,
+    INSTANCE, SKIP, Fault, Instance, Kind, Listed, Native, Once, Opaque, Unmodelled, describe,
 )  # fmt: skip
 
 MAX_DEPTH = 20
@@ -26,9 +24,6 @@ MAX_DEPTH = 20
 
 class Carried(Opaque):
     """A variable that a loop assigns to. It may hold what any round left there."""
-
-
-_SPECIAL = {Once, Carried, float}
 
 
 class _Lambda(NamedTuple):
@@ -58,16 +53,19 @@ class Expressions(Machine):
         if isinstance(function, Instance):
             return self.call(names.attribute(self, function, "__call__"), *args, **keywords)
         if id(function) in library.BY_ID:
-            if not _fits(model := library.BY_ID[id(function)], len(args), *keywords):
-                raise Unmodelled("these arguments of a builtin", "use its simplest form")
-            return model(self, *args, **keywords)
+            try:
+                return library.BY_ID[id(function)](self, *args, **keywords)
+            except TypeError as error:
+                if error.__traceback__ and error.__traceback__.tb_next:  # the model did start
+                    raise
+                raise Unmodelled("these arguments of a builtin", "use its simplest form") from None
         if Once in map(type, (*args, *keywords.values())):
             raise Unmodelled("passing on an iterator", "make it a list")
         if function is object.__init__ and len(args) == 1 and not keywords:
             return None
         if isinstance(function, type) and function.__module__ != "builtins":
             require_plain(function)
-            instance = Instance(function)
+            instance = Instance({}, function)
             if self.call(names.attribute(self, instance, "__init__"), *args, **keywords) is not None:
                 raise Fault("TypeError")
             return instance
@@ -97,10 +95,8 @@ class Expressions(Machine):
         match target:
             case ast.Name(id=name):
                 scope.variables[name] = value
-            case ast.Attribute(value=owner, attr=name):
-                instance = self.value(owner, scope)
-                names.require_real(scope, instance, name, storing=True)
-                names.store(self, instance, name, value)
+            case ast.Attribute(attr=name):
+                names.store(self, self._owner(target, scope), name, value)
             case ast.Subscript(value=owner, slice=index):
                 library.store_item(self, self.value(owner, scope), self.value(index, scope), value)
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
@@ -118,18 +114,14 @@ class Expressions(Machine):
     def value(self, node: ast.expr, scope: Scope, *, consumed: bool = False) -> Any:
         try:
             if type(node) is ast.Name:  # these three are four in five of all
-                value = (
-                    scope.variables[node.id] if node.id in scope.variables else names.variable(scope, node.id)
-                )
+                value = names.variable(scope, node.id)
             elif type(node) is ast.Attribute:
-                value = self._attribute(self.value(node.value, scope), node.attr, scope)
+                value = names.attribute(self, self._owner(node, scope), node.attr)
             else:
                 value = self._call(node, scope) if type(node) is ast.Call else self._expression(node, scope)
-            if type(value) not in _SPECIAL:
-                return value
-            if isinstance(value, Once) and not consumed:
+            if type(value) is Once and not consumed:
                 raise Unmodelled("keeping an iterator", "make it a list")
-            if isinstance(value, Carried):
+            if type(value) is Carried:
                 raise Unmodelled("reading what another round of a loop left", "only add to it in the loop")
             if type(value) is float and math.isfinite(value):
                 self.path.assumed[operators.FLOATS], value = None, Fraction(repr(value))
@@ -137,12 +129,14 @@ class Expressions(Machine):
             raise located(problem, node, scope) from None
         return value
 
-    def _attribute(self, owner: Any, name: str, scope: Scope) -> Any:
-        if not scope.script:
-            names.require_real(scope, owner, name)
-        if owner is DIARY and name == "append":
-            return self.path.known.setdefault(DIARY, _ignore)  # so `same` knows that it may grow
-        return names.attribute(self, owner, name)
+    def _owner(self, node: ast.Attribute, scope: Scope) -> Any:
+        """Outside the proof scripts, an object that `STANDS_FOR` classes shows only what those have."""
+        owner = self.value(node.value, scope)
+        if not scope.script and isinstance(owner, Instance) and "STANDS_FOR" in vars(owner.cls):
+            shown = any(has(real, node.attr) for real in vars(owner.cls)["STANDS_FOR"])
+            if not (shown and isinstance(node.ctx, ast.Load)):
+                raise Unmodelled(f"this use of .{node.attr} of {describe(owner)}", "use its methods")
+        return owner
 
     def _expression(self, node: ast.expr, scope: Scope) -> Any:
         match node:
@@ -229,17 +223,6 @@ class Expressions(Machine):
             return self.value(result, inner) if all(self.test(c, inner) for c in loop.ifs) else SKIP
 
         return self.each(library.elements(self.value(loop.iter, scope, consumed=True)), element)
-
-
-@cache
-def _fits(model: Any, count: int, *keywords: str) -> bool:
-    with suppress(TypeError):
-        return bool(inspect.signature(model).bind(*range(1 + count), **dict.fromkeys(keywords)))
-    return False
-
-
-def _ignore(value: Any, /) -> None:
-    print(value)
 
 
 spelling = cache(ast.unparse)

@@ -15,7 +15,7 @@ from mbformal.prover.effects import Change, Machine
 from mbformal.prover.operators import FLOATS, binary, compare, equal, key, length, members, positions, truth
 from mbformal.prover.paths import Path, Unmet
 from mbformal.prover.values import (
-    NUMBER, SKIP, Fault, Kind, Label, Listed, Once, Opaque, Position, Table, Unmodelled, describe,
+    DIARY, NUMBER, SKIP, Fault, Kind, Label, Listed, Once, Opaque, Position, Table, Unmodelled, describe,
     is_integer,
 )  # fmt: skip
 
@@ -25,7 +25,7 @@ _kind_of = cache(lambda key: Kind(single=True, placed=True))
 
 def elements(value: Any) -> Listed:
     if isinstance(value, Table):
-        return Listed(tuple((_kind_of(k), k) for k in value.read()), list, value.order)
+        return Listed(tuple((_kind_of(k), k) for k in value.entries), list, value.order)
     if isinstance(value, Once) and value.counted:
         return value.listed
     if isinstance(value, Listed):
@@ -41,7 +41,7 @@ def sources(*values: Any) -> tuple[Any, ...] | None:
 def item(host: Machine, owner: Any, index: Any) -> Any:
     """`owner[index]` or `owner[index:]`, as far as the order of a list is known."""
     if isinstance(owner, Table):
-        if key(index) not in owner.read() and owner.type is defaultdict:
+        if key(index) not in owner.entries and owner.type is defaultdict:
             store_item(host, owner, index, owner.zero)
         if owner.held.get(index, owner.zero) is None and index not in owner.held:
             raise Fault("KeyError")
@@ -85,7 +85,9 @@ def text(host: Machine, /, *values: Any, sep: Any = "", end: Any = "", flush: An
     """Printing calls no code of the learner's, and so changes nothing."""
     for value in values:
         if isinstance(value, Listed | Table):
-            text(host, *(value.read().values() if isinstance(value, Table) else dict(value.entries).values()))
+            text(
+                host, *(value.entries.values() if isinstance(value, Table) else dict(value.entries).values())
+            )
         elif not isinstance(value, NUMBER | str | Kind | Label | Opaque | Position | None):
             raise Unmodelled(f"printing {describe(value)}", "print its numbers")
     if not (isinstance(sep, str) and isinstance(end, str) and isinstance(flush, bool)):
@@ -274,11 +276,12 @@ METHODS: dict[tuple[Any, str], Callable[..., Any]] = {
     (list, "copy"): _copy(list),
     (set, "copy"): lambda host, xs, /: Listed(xs.entries, set, object()),
     (list, "pop"): _pop,
-    (dict, "get"): lambda host, owner, k, default=None, /: owner.read().get(key(k), default),
+    (dict, "get"): lambda host, owner, k, default=None, /: owner.entries.get(key(k), default),
     (dict, "keys"): lambda host, owner, /: Once(elements(owner), (owner,)),
     (dict, "values"): lambda host, owner, /: Once(host.each(elements(owner), owner.held.get), (owner,)),
     (dict, "items"): _items,
     (dict, "most_common"): _most_common,
+    (DIARY, "append"): lambda host, _, value, /: host.path.known.setdefault(DIARY, host.call(print, value)),
     (int, "bit_length"): lambda host, n, /: numbers.bit_length(host.path, n),
 }
 BY_ID = {id(key): model for key, model in (MODELS | {m: m for m in METHODS.values()}).items()}
@@ -287,4 +290,4 @@ BY_ID = {id(key): model for key, model in (MODELS | {m: m for m in METHODS.value
 def method(owner: Any, name: str) -> Any:
     if isinstance(owner, Listed | Table):
         return METHODS.get((dict if isinstance(owner, Table) else owner.type, name))
-    return is_integer(owner) and METHODS.get((int, name))
+    return METHODS.get((int if is_integer(owner) else owner is DIARY and DIARY, name))

@@ -2,13 +2,12 @@
 
 import builtins  # noqa: I001
 from fractions import Fraction
-from inspect import get_annotations
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from mbformal.prover import library
 from mbformal.prover.effects import Machine
-from mbformal.prover.source import MISSING, Refused, assigned, local_names, member, require_plain
+from mbformal.prover.source import MISSING, Refused, local_names, member, require_plain
 from mbformal.prover.values import (
     UNKNOWN, Fault, Instance, Listed, Native, Unmodelled, describe, is_integer,
 )  # fmt: skip
@@ -76,7 +75,8 @@ def arguments(function: FunctionType, args: tuple[Any, ...], keywords: dict[str,
 
 
 def variable(scope: Scope, name: str) -> Any:
-    """What a name means that has no value in the scope."""
+    if name in scope.variables:
+        return scope.variables[name]
     function = scope.function
     if name in local_names(function.__code__):
         raise Fault("UnboundLocalError")
@@ -111,22 +111,13 @@ def is_script(function: FunctionType) -> bool:
     return str(function.__globals__.get("__name__")).startswith(_SCRIPTS)
 
 
-def require_real(scope: Scope, owner: Any, name: str, *, storing: bool = False) -> None:
-    """Outside the proof scripts, an object that `STANDS_FOR` classes shows only what those have."""
-    real = vars(owner.cls).get("STANDS_FOR") if isinstance(owner, Instance) else None
-    if real is None or scope.script:
-        return
-    if storing or not any(hasattr(c, name) or name in assigned(c) | {*get_annotations(c)} for c in real):
-        raise Unmodelled(f"{'assigning to ' * storing}.{name} of {describe(owner)}", "use its methods")
-
-
 def attribute(host: Machine, owner: Any, name: str) -> Any:
     found, instance = MISSING, None
     if isinstance(owner, Instance):
-        if owner.attributes.get(name) is UNKNOWN:
+        if owner.held.get(name) is UNKNOWN:
             raise Unmodelled(f"reading .{name}", "keep only numbers and constants beside the survivors")
-        if name in owner.attributes:
-            return owner.attributes[name]
+        if name in owner.held:
+            return owner.held[name]
         found, instance = member(owner.cls.__mro__, name), owner
     elif isinstance(owner, Native):
         return getattr(owner, name)
@@ -166,4 +157,4 @@ def store(host: Machine, owner: Any, name: str, value: Any) -> None:
         other = isinstance(rule, tuple) and isinstance(value, Listed) and value.type not in rule
         if other or (rule is int and not is_integer(value)) or (rule is bool and type(value) is not bool):
             raise Unmodelled(f"changing .{name} to {describe(value)}", "keep the type that it starts with")
-    owner.attributes[name] = value
+    owner.held[name] = value

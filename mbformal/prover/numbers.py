@@ -20,26 +20,19 @@ _SYMBOLIC = (z3.ArithRef, Each)
 _SMALL = range(8)  # the exponents and binomials of a case that CPython runs
 
 
+@remembered
 def term(number: Any) -> Any:
     """A number as a Z3 term. Z3's own coercion would truncate a fraction that meets an integer."""
     if isinstance(number, Each):
-        return _of_any_member(number)
-    return number if isinstance(number, z3.ArithRef) else _constant(isinstance(number, int), _small(number))
-
-
-@cache
-def _of_any_member(number: Each) -> Any:
-    return total([product([c, *map(symbol, atoms)]) for atoms, c in number.parts.items()])
+        return total([product([c, *map(symbol, atoms)]) for atoms, c in number.parts.items()])
+    if isinstance(number, z3.ArithRef):
+        return number
+    return z3.IntVal(int(_small(number))) if isinstance(number, int) else z3.RealVal(str(_small(number)))
 
 
 @cache
 def own(kind: Kind, atom: Atom) -> Each:
     return Each(kind, {(atom,): 1})
-
-
-@cache
-def _constant(whole: bool, number: Any) -> Any:
-    return z3.IntVal(int(number)) if whole else z3.RealVal(str(number))
 
 
 @cache
@@ -116,7 +109,7 @@ def signed(number: Any, sign: int) -> Any:
     """That the number has at least that sign: a formula, or for a constant a Boolean."""
     if is_constant(number):
         return number > 0 or sign < 0 or number == sign == 0
-    return sign < 0 or applied(operator.gt if sign else operator.ge, term(number), 0)
+    return sign < 0 or applied(operator.gt if sign else operator.ge, term(number), term(0))
 
 
 def _moment(path: Path, kind: Kind, atoms: tuple[Atom, ...]) -> Any:

@@ -125,7 +125,7 @@ def _identical(path: Path, a: Any, b: Any) -> bool:
 
 def _contains(path: Path, container: Any, value: Any) -> bool:
     if isinstance(container, Table):
-        return key(value) in container.read()
+        return key(value) in container.entries
     if isinstance(container, Listed) and isinstance(value, Kind) and value.name:
         return value in members(path, container)
     if isinstance(container, Listed):
@@ -160,8 +160,8 @@ def same(path: Path, a: Any, b: Any) -> bool:
             for kind in ours | theirs
         )
     if isinstance(a, Instance) and isinstance(b, Instance):
-        alike = a.cls is b.cls and a.attributes.keys() == b.attributes.keys()
-        return alike and all(same(path, value, b.attributes[name]) for name, value in a.attributes.items())
+        alike = a.cls is b.cls and a.held.keys() == b.held.keys()
+        return alike and all(same(path, value, b.held[name]) for name, value in a.held.items())
     if isinstance(a, Label | str) and isinstance(b, Label | str):
         return a != Label(None) and a == b
     if isinstance(a, NUMBER) and isinstance(b, NUMBER) and Each in (type(a), type(b)):

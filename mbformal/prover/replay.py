@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from mbformal.prover.cases import HISTORY, NAMED_LABELS, SIZE, Case
-from mbformal.prover.numbers import signed
-from mbformal.prover.paths import Unmet
+from mbformal.prover.interpreter import Interpreter
+from mbformal.prover.paths import Path, PathExplorer, Unmet
 from mbformal.prover.values import Fixed, Kind, Label
 
 MAX_REPLAYED = 10_000
@@ -30,8 +30,8 @@ class Concrete(Case):
     """One case, from a value for each symbol, as real lists and real objects."""
 
     def __init__(self, values: dict[str, Any]) -> None:
-        self.guessed, self._kinds, self._labels, self._drawn = [], [], [False, True], {"x": 0}
-        self._gone, self.watched = [], None
+        super().__init__(Interpreter(Path(PathExplorer(), [])))
+        self._drawn, self.watched = {"x": 0}, None
         self.used: dict[str, Any] = {}
         self._values = values
 
@@ -43,15 +43,6 @@ class Concrete(Case):
 
     def is_target(self, hypothesis: Any) -> bool:
         return super().is_target(hypothesis.kind)
-
-    def given(self, values: Any, sign: int = 0) -> None:
-        self.assume(all(signed(value, sign) for value in values))
-
-    def meets(self, values: Any) -> bool:
-        return all(value >= 0 for value in values)
-
-    def for_each(self, values: Any) -> None:
-        pass
 
     def volume(self, r: Any, s: Any, pascal: bool = False) -> Any:
         return sum(math.comb(r, k) for k in range(s + 1))
@@ -85,6 +76,9 @@ class Concrete(Case):
                 self.same(v, vars(b)[k]) for k, v in vars(a).items()
             )
         return math.isclose(a, b) if float in (type(a), type(b)) else bool(a == b)
+
+    def _elements(self, values: Any) -> Any:
+        return values
 
     def _choice(self, name: str, options: Any) -> Any:
         return self.used.setdefault(name, super()._choice(name, options))

@@ -142,6 +142,10 @@ def assigned(cls: type, *, but: str = "") -> set[str]:
     return {name for found in methods if type(found) is FunctionType for name in _assigned(found.__code__)}
 
 
+def has(cls: type, name: str) -> bool:
+    return hasattr(cls, name) or name in inspect.get_annotations(cls) or name in assigned(cls)
+
+
 @cache
 def _assigned(code: CodeType) -> list[str]:
     return [step.argval for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"]

@@ -99,10 +99,16 @@ class Position:
 
 @dataclass(eq=False)
 class Mutable:
-    """The clock tells when it was made, and when its content was last read."""
+    """The clock tells when it was made, and when what it `held` was last read as its `entries`."""
 
+    held: Any
     born: int = field(default_factory=CLOCK.__next__, kw_only=True)
     seen: int = field(default=-1, kw_only=True)
+
+    @property
+    def entries(self) -> Any:
+        self.seen = next(CLOCK)
+        return self.held
 
 
 @dataclass(eq=False)
@@ -123,11 +129,6 @@ class Listed(Mutable):
         return cls(tuple((Kind(single=True, placed=True), value) for value in values), type)
 
     @property
-    def entries(self) -> tuple[tuple[Kind, Any], ...]:
-        self.seen = next(CLOCK)
-        return self.held
-
-    @property
     def layout(self) -> Any:
         return tuple(kind for kind, _ in self.held), self.order
 
@@ -146,10 +147,6 @@ class Table(Mutable):
     zero: Any = None
     order: Any = None
 
-    def read(self) -> dict[Any, Any]:
-        self.seen = next(CLOCK)
-        return self.held
-
 
 @dataclass(frozen=True, eq=False)
 class Once:
@@ -165,10 +162,9 @@ class Once:
 
 @dataclass(eq=False)
 class Instance(Mutable):
-    """An object. Once `rules` is set, it names the attributes that may change, and to what type."""
+    """An object, which holds its attributes. Once `rules` is set, it names those that may change, and how."""
 
     cls: type
-    attributes: dict[str, Any] = field(default_factory=dict)
     rules: dict[str, Any] | None = None
 
 
