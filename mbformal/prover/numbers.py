@@ -163,7 +163,7 @@ def power(path: Path, base: Any, n: Any) -> Any:
     if is_constant(_natural(path, n)):
         if n > (MAX_CONSTANT_BITS if is_constant(base) else len(_SMALL)):
             raise Unmodelled("so large a power", "use a smaller one")
-        return product([base] * n)
+        return product([base] * n) if n else total([product([base, 0]), 1])  # a 1 of the base's type
     if not holds(path, operator.gt, base, 0):
         raise Unmodelled("a power whose base may not be positive", "multiply instead")
     return _applied(path, "power", _power_laws, _power_order, base, n)

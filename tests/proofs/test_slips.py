@@ -64,6 +64,7 @@ SLIPS = [
     {"update": "s = set(self.alive)\ns -= {h for h in s if h(x) != y}"},
     {"update": "s = t = set(self.alive)\ns -= {h for h in s if h(x) == y}\nself.alive = list(t - s)"},
     {"start": "self.old = self.alive", "update": "self.alive = [h for h in self.old if h(x) == y]"},
+    {"update": HALVING["update"] + "\nif len(self.alive) > 5: self.mistakes >>= 0.5 ** 0 - 1"},
     {"predict": COUNT + " n =+ h(x)" + HALF},
     {"predict": COUNT + " if h(x): n += 1\n else: n = 0" + HALF},
     {"predict": COUNT + " if not h(x): break\n n += 1" + HALF},

@@ -53,6 +53,7 @@ TABLES = ["{}", "{True: 1, False: 0}", "Counter()", "defaultdict(int)"]
 RARE = [
     "for k in two:\n    two[1] = 7\n    a += k",
     "a = sum(len({h for g in every[1:] if g(x) == h(x)}) for h in every[1:])",
+    "a, b = Fraction(1, 2) ** 0, (len(hs) / 2) ** 0",
 ]
 # N: a whole number, Q: any number, B: a truth, L: hypotheses, P: a test of the hypothesis h,
 # S: a statement, R: one in a loop over h, W: one in a loop that also has its index i and its weight w.
@@ -329,6 +330,12 @@ PLANTED = [
     (effects._blurred, "if nested and", "if False and"),
     (paths.Path._fork, "self._search.pending.append", "len"),
 ]
+# The programs that have these words are tried first.
+LIKELY = {
+    "left = right": " <= ",
+    'raise Fault("AssertionError")': "assert",
+    "if result is not _GO_ON and": "break",
+}
 
 
 @pytest.mark.parametrize(
@@ -342,7 +349,8 @@ def test_a_bug_planted_in_the_translator_fails_that_test(function, old, new, pro
     source = source.replace(f"def {function.__name__}(", "def planted(")
     exec(f"def outer({', '.join(function.__code__.co_freevars)}):\n{source}\n    return planted", scope)
     monkeypatch.setattr(function, "__code__", scope["outer"](*function.__code__.co_freevars).__code__)
-    assert disagreement(programs[PROGRAMS:], Counter()) or disagreement(programs, Counter())
+    likely = sorted(programs, key=lambda program: LIKELY.get(old, "") not in program[1])
+    assert disagreement(programs[PROGRAMS:], Counter()) or disagreement(likely, Counter())
 
 
 def test_a_wrong_table_of_comparisons_fails_that_test(programs, monkeypatch):
