@@ -6,12 +6,13 @@ Each of those three is a new symbol, and the solver is told only true laws about
 import math
 import operator
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import permutations
 from typing import Any
 
 import z3
 
+from mbformal.circuit.solver import conjunction, disjunction
 from mbformal.prover.paths import Path, applied, remembered
 from mbformal.prover.values import NUMBER, Atom, Each, Kind, Unmodelled, describe, is_integer
 
@@ -141,8 +142,13 @@ def _applied(path: Path, name: str, laws: Any, order: Any, a: Any, b: Any) -> An
     return own(kind, calls[key][2]) if kind else symbol(calls[key][2])
 
 
+def _table(terms: tuple[Any, ...], rows: Any) -> Any:
+    """That the terms have the values of some row."""
+    return disjunction(conjunction(map(partial(applied, operator.eq), terms, map(term, r))) for r in rows)
+
+
 def _power_laws(base: Any, n: Any, p: Any) -> Any:
-    table = z3.Or([z3.And(n == i, p == term(product([base] * i))) for i in _SMALL])
+    table = _table((n, p), [(i, product([base] * i)) for i in _SMALL])
     return z3.And(p > 0, z3.Implies(n == 0, p == 1)), table
 
 
@@ -193,7 +199,7 @@ def floor(path: Path, x: Any) -> Any:
 
 def _volume_laws(r: Any, s: Any, v: Any) -> Any:
     points = ((i, j, sum(math.comb(i, k) for k in range(j + 1))) for i in _SMALL for j in range(-2, 3))
-    table = z3.Or([z3.And(r == i, s == j, v == value) for i, j, value in points])
+    table = _table((r, s, v), points)
     return z3.If(s < 0, v == 0, z3.If(z3.Or(r == 0, s == 0), v == 1, v >= 1)), table
 
 
