@@ -72,25 +72,31 @@ _current: ContextVar[Budget | None] = ContextVar("mbformal budget", default=None
 def within(timeout: float | None, max_memory: int, work: Callable[..., T], *args: Any) -> T:
     """`work(*args)` under a budget.
 
-    It is no context manager because Ctrl-C can strike inside an `__exit__` written in Python. Here the
-    lock is released and the outer budget restored by C code, which it cannot.
+    It has no `with`, because Ctrl-C can strike inside an `__exit__` written in Python, and from Python
+    3.14 on also just after any `__enter__`. Python takes a signal only on entering a function, after a call
+    and in a loop. So nothing comes between `finally` and the release, and C code restores the outer budget.
     """
-    outer, context = _current.get(), copy_context()
+    outer, context, turn = _current.get(), copy_context(), _turn
     active = Budget(timeout, max_memory, outer)
     context.run(_current.set, active)
-    with _turn:
-        try:
-            return context.run(work, *args)
-        except BaseException as error:
-            while outer is None and active.undo:
-                active.undo.pop()()
-            # Any call into Z3 can meet a solver's memory limit, or a Ctrl-C that ctypes then wraps.
-            kind = type(error).__name__
-            if kind == "ArgumentError" and "KeyboardInterrupt" in str(error):
-                raise KeyboardInterrupt from None
-            if kind == "Z3Exception" and str(error).lstrip("b'").startswith(_Z3_MEMORY):
-                raise active.out_of_solver_memory() from None
-            raise
+    try:
+        turn.acquire()
+        return context.run(work, *args)
+    except BaseException as error:
+        while outer is None and active.undo:
+            active.undo.pop()()
+        # Any call into Z3 can meet a solver's memory limit, or a Ctrl-C that ctypes then wraps.
+        kind = type(error).__name__
+        if kind == "ArgumentError" and "KeyboardInterrupt" in str(error):
+            raise KeyboardInterrupt from None
+        if kind == "Z3Exception" and str(error).lstrip("b'").startswith(_Z3_MEMORY):
+            raise active.out_of_solver_memory() from None
+        raise
+    finally:
+        try:  # noqa: SIM105
+            turn.release()
+        except RuntimeError:  # the wait for it was interrupted
+            pass
 
 
 def current() -> Budget:

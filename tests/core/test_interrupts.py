@@ -11,7 +11,8 @@ import mbformal as mb
 from mbformal import limits
 
 
-def test_an_interrupt_at_any_call_leaves_no_global_state():
+def test_an_interrupt_at_any_call_leaves_no_global_state(monkeypatch):
+    monkeypatch.setattr(limits, "_turn", threading.RLock())  # so that a failure here hangs no later test
     t, x = z3.BitVecs("t x", 3)
 
     def free():
