@@ -62,7 +62,7 @@ class Sample:
 
     def kept_by(self, changed: int) -> NDArray[np.bool_]:
         """For each cause in the sample, whether a configuration keeps it."""
-        return ~self._column(changed).take(self._drawn.T).any(0) & (not changed & self.certain)
+        return ~np.logical_or.reduce(self._column(changed).take(self._drawn.T)) & (not changed & self.certain)
 
     def _column(self, changed: int) -> NDArray[np.bool_]:
         flags = np.zeros(self._length, bool)
@@ -75,7 +75,7 @@ class Sample:
 
     def _present(self) -> NDArray[np.bool_]:
         """For each chain and run, whether the run kept the chain's cause."""
-        return ~self._changes.take(self._members.T, 0).any(0)
+        return ~np.logical_or.reduce(self._changes.take(self._members.T, 0))
 
     def _log_prior(self, size: int) -> float:
         """Of a set of this size, without its members' weights, times the chance of `_step`'s drop."""
