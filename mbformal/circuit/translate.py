@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import z3
@@ -68,7 +69,9 @@ class _Walk:
     def __init__(self, term: z3.ExprRef, known: Mapping[int, Node], role: str, allowed: str) -> None:
         self.circuit = Circuit(term)
         self.context = term.ctx.ref()
-        self.done = dict(known)  # Z3 shares equal terms, so an address names one while the root lives
+        # Z3 shares equal terms, so an address names one while the root lives. `known` is not copied, since
+        # a prior has as many small terms as there are parameters.
+        self.known, self.done = known, dict[int, Node]()
         self.role, self.allowed = role, allowed
         self.declarations: dict[int, Declaration] = {}
         self.enums: dict[int, dict[int, int]] = {}
@@ -77,37 +80,36 @@ class _Walk:
     def run(self) -> Circuit:
         context, done, circuit = self.context.value, self.done, self.circuit
         root = circuit.term.ast.value
-        depths = dict.fromkeys(done, 0)
+        known, depths = self.known, dict[int, int]()
         stack: list[Any] = [root]  # a term's address, or a term whose arguments are done
         while stack:
             address = stack.pop()
             if type(address) is tuple:
                 address, head, args = address
-            elif address in done:
+            elif address in done or address in known:
                 continue
             else:
                 kind = raw.ast_kind(context, address)
                 if kind == z3.Z3_QUANTIFIER_AST:
                     head = self._open(raw.pointer(z3.Ast, address))
                     args = [head.term.ast.value]
-                    depths |= dict.fromkeys(leaves(head.variables), 0)
                 else:
                     head = self._declaration(address, kind)
                     count = raw.argument_count(context, address)
                     args = [raw.argument(context, address, i) for i in range(count)]
-                if not all(map(done.__contains__, args)):
+                if waiting := [arg for arg in args if arg not in known and arg not in done]:
                     stack.append((address, head, args))
-                    stack += reversed(args)
+                    stack += reversed(waiting)
                     continue
-            depth = depths[address] = 1 + max(map(depths.__getitem__, args)) if args else 1
+            depth = depths[address] = 1 + max(map(depths.get, args, repeat(0))) if args else 1
             if depth > limits.MAX_DEPTH:
                 raise LimitExceeded(
                     f"{self.role} is nested more than {limits.MAX_DEPTH:,} deep, which is the limit; "
                     "give z3.And, z3.Or or z3.Sum one list instead of a chain"
                 )
-            node = done[address] = self._build(address, head, list(map(done.__getitem__, args)))
+            node = done[address] = self._build(address, head, [done.get(arg) or known[arg] for arg in args])
             self._charge(head, node)
-        circuit.root = done[root]
+        circuit.root = done.get(root) or known[root]
         circuit.nodes = walk(circuit.root)
         if regroup(circuit.nodes):
             circuit.nodes = walk(circuit.root)
