@@ -1,6 +1,6 @@
 """mbformal beside its peers. Prints Markdown tables, and fails if two contestants disagree on a count.
 
-    python benchmarks/run.py [--data FOLDER] [--car FILE] [--cpu] [SECTION[:LINE] ...]
+    python benchmarks/run.py [--data FOLDER] [--car FILE] [--cpu] [--pairs N] [SECTION[:LINE] ...]
 
 A LINE is the first cell of a row, as in small:conj100, mushroom:1 or noisy:lies.
 FOLDER holds the UCI files agaricus-lepiota.data, monks-1.test, monks-3.test and tic-tac-toe.data.
@@ -23,7 +23,6 @@ from experts import TABLES
 from workloads import NOISY, OTHERS, SMALL
 
 ROUNDS = 1000
-PAIRS = 5
 MUSHROOMS = 8124
 Row = list[object]
 
@@ -59,11 +58,12 @@ def race(
 def duel(workload: str, peer: str, repeats: int = 5) -> tuple[Result, Result]:
     """mbformal and a peer in turns, since a machine's speed drifts: the pair with the median ratio."""
     pairs = [
-        (race(workload, "ours", repeats=repeats), race(workload, peer, repeats=repeats)) for _ in range(PAIRS)
+        (race(workload, "ours", repeats=repeats), race(workload, peer, repeats=repeats))
+        for _ in range(ARGS.pairs)
     ]
     for ours, theirs in pairs:
         agreed(workload, theirs, ours)
-    return sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[PAIRS // 2]
+    return sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[len(pairs) // 2]
 
 
 def agreed(workload: str, first: Result, *others: Result) -> None:
@@ -85,16 +85,21 @@ def mushroom_file() -> Path:
 
 
 def small() -> Iterator[Row]:
-    yield ["Workload", "Mistakes", "mbformal", "Expert loop", "Ratio", "Reversed", "Shuffled"]
+    yield ["Workload", "Mistakes", "mbformal", "Expert loop", "Ratio"]
     ratios = []
     for name in lines(SMALL):
         ours, expert = duel(name, "expert")
-        reordered = [duel(name, order) for order in ("reversed", "shuffled")]
         ratios.append(ours.seconds / expert.seconds)
-        slower = [f"{other.seconds / usual.seconds:.2f}" for usual, other in reordered]
-        yield [name, len(ours.mistakes), ours, expert, f"{ratios[-1]:.2f}", *slower]
+        yield [name, len(ours.mistakes), ours, expert, f"{ratios[-1]:.2f}"]
     if not LINE:
-        yield ["geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}", "", ""]
+        yield ["geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}"]
+
+
+def orders() -> Iterator[Row]:
+    yield ["Workload", "Reversed", "Shuffled"]
+    for name in lines(SMALL):
+        pairs = [duel(name, order) for order in ("reversed", "shuffled")]
+        yield [name, *(f"{other.seconds / usual.seconds:.2f}" for usual, other in pairs)]
 
 
 def solvers() -> Iterator[Row]:
@@ -217,7 +222,8 @@ def show(title: str, rows: Iterable[Row]) -> None:
 
 
 SECTIONS = {
-    f.__name__: f for f in (small, solvers, special, noisy, crowd, growth, mushroom, mistakes, imports)
+    f.__name__: f
+    for f in (small, orders, solvers, special, noisy, crowd, growth, mushroom, mistakes, imports)
 }
 NEEDS = {"mushroom": "data", "mistakes": "data", "noisy": "car"}
 
@@ -229,6 +235,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, metavar="FOLDER")
     parser.add_argument("--car", type=Path, metavar="FILE")
     parser.add_argument("--cpu", action="store_true", help="time contestants by CPU time, on a busy machine")
+    parser.add_argument("--pairs", type=int, default=5, help="turns of mbformal and its peer (default 5)")
     parser.add_argument(
         "--cap", type=float, default=30, help="seconds for Ganak and enumeration (default 30)"
     )
