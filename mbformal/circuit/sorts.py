@@ -108,8 +108,10 @@ class Variable:
         if kind == "enum":
             return self._category(value)
         number: Any = value
-        if type(value) is not int:
-            number = int(value) if type(value) is bool else exact_number(value)
+        if type(value) is bool:
+            number = int(value)
+        elif type(value) is not int:
+            number = exact_number(value)
             if number is not None and number.denominator == 1:
                 number = number.numerator
         if type(number) is int:

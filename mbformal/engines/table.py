@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain
 from math import prod
+from operator import itemgetter
 
 from oxidd.bcdd import BCDDFunction
 
@@ -23,6 +24,7 @@ FEW_ROWS = 512
 _MAX_COLUMNS = 256
 _MAX_WEIGHTS = 256
 _LARGE = 4096
+_WORTH_NUMPY = 2**16  # rows; its import takes as long as many a small run
 _Columns = tuple[int, list[int]]  # the number of rows, and the columns
 _NONE: _Columns = 0, []
 
@@ -146,13 +148,14 @@ class Table(BooleanEngine):
 
     def _cut(self, subset: int, more: list[int]) -> tuple["Table", list[int]]:
         total, columns = subset.bit_count(), [*more, *self.columns]
-        if self.size >= _LARGE:
-            from mbformal.circuit.lanes import picked  # NumPy, which a small run can do without
+        if self.size >= _WORTH_NUMPY:
+            from mbformal.circuit.lanes import picked
 
             columns = picked(columns, subset, self.size)
         else:
-            stays = [digit == "1" for digit in f"{subset:0{self.size}b}"]
-            columns = [int("".join(compress(f"{column:0{self.size}b}", stays)), 2) for column in columns]
+            digits = f"0{self.size}b"
+            pick = itemgetter(*[match.start() for match in re.finditer("1", format(subset, digits))])
+            columns = [int("".join(pick(format(column, digits))), 2) for column in columns]
         return Table(self.task, self.places, total, columns[len(more) :], self.root), columns[: len(more)]
 
 

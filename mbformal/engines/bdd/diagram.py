@@ -101,7 +101,7 @@ class Diagram(BooleanEngine):
             )
 
     def _slack(self) -> int:
-        return min(max(self.live, 2**20), (self.capacity - self.live) // 3)
+        return min(max(self.live, 2**20), (self.capacity - self.live) // (2 if self.small else 3))
 
     def _collect(self) -> None:
         if not self.has_shortcut or self.live > self.capacity // 4:
