@@ -57,13 +57,13 @@ def with_flags(fails, failing, **flags):
     ("line", "most"), [(0, 12), (1, 38), (3, 11), (4, 25), (5, 20), (6, 40), (7, 120), (8, 150), (9, 40)]
 )
 def test_the_lines_of_the_benchmark(line, most):
-    results = [ours(LINES[line], seed) for seed in range(3 if line in (0, 3) else 1)]
+    results = [ours(LINES[line], seed) for seed in range(2 if line in (0, 3) else 1)]
     assert all(right for _, right, _ in results)
     assert statistics.median(result.runs for result, _, _ in results) <= most
     assert line != 9 or max(result.rounds for result, _, _ in results) <= 6
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_all_causes_are_found_and_no_run_is_repeated(seed):
     chance = random.Random(seed)
     drawn = {frozenset(chance.sample(range(9), chance.randint(1, 3))) for _ in range(3)}

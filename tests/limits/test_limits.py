@@ -139,7 +139,8 @@ def test_many_levels_on_a_small_stack():
         def count():
             print(mb.Space([p, q], where=z3.ULT(p, q)).count() == 2**8_000 * (2**8_000 - 1) // 2)
         threading.stack_size(2**19)
-        threading.Thread(target=count).start()
+        (thread := threading.Thread(target=count)).start()
+        thread.join()  # Python 3.12.1 starts no further thread once the main one has ended
     """)
     assert (child.communicate()[0], child.returncode) == ("True\n", 0)
 
