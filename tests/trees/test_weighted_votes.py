@@ -138,7 +138,7 @@ def test_a_forged_file_is_refused_or_gives_a_learner_that_works(name, tmp_path):
     path, draw, refused = tmp_path / "saved.json", random.Random(name), 0
     mb.save(taught(MAKERS[name](), ROWS[:15]), path)
     text = path.read_text()
-    for _ in range(35):
+    for _ in range(60):
         record = json.loads(text)
         spots = list(places(record["content"]["object"]))
         if draw.random() < 0.5:
