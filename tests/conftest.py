@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,30 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run what the quick run leaves out")
+
+
+def _left_out(items):
+    """Of the quick run: the tests marked `thorough`, and two in three cases of those marked `sampled`."""
+    cases = Counter()
+    for item in items:
+        if item.get_closest_marker("thorough"):
+            yield item
+        elif item.get_closest_marker("sampled"):
+            cases[item.function] += 1
+            if cases[item.function] % 3 != 1:
+                yield item
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--thorough"):
+        for item in _left_out(items):
+            item.add_marker(pytest.mark.skip(reason="runs with --thorough"))
+    _skip_without_a_counter(items)
+
+
+def _skip_without_a_counter(items):
     """Where no model counter has a wheel, skip the tests that are marked `counter` or name its engine."""
     from mbformal.engines.sharpsat import counter
 

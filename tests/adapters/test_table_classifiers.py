@@ -35,6 +35,7 @@ def test_scikit_learns_checks_pass(seldom_grown):
     estimator_checks.check_dataframe_column_names_consistency("TableClassifier", TableClassifier())
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "frame",
     [pd.DataFrame(XS), pd.DataFrame(XS).convert_dtypes(), pl.DataFrame(XS), [list(x.values()) for x in XS]],

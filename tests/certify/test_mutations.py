@@ -25,6 +25,7 @@ def test_the_unedited_code_passes():
     assert not verify_refutes() and not replay_refutes()
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("edit", INSIDE.values(), ids=INSIDE)
 def test_an_edit_to_the_space_or_an_engine_is_refuted(edit):
     with edit.applied():

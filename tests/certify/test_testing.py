@@ -53,6 +53,7 @@ def replayed(factory, error):
     return model, differs
 
 
+@pytest.mark.thorough
 def test_a_learner_that_goes_wrong_only_at_its_third_mistake():
     with pytest.raises(AssertionError, match="departs") as caught:
         check_learner(ForgetsTheThird)
@@ -143,6 +144,7 @@ class Abstains(Bare):
         return super().predict_one(x) or None
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("factory", "message"),
     [

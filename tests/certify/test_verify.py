@@ -34,6 +34,7 @@ i, k = z3.Ints("i k")
 shade = z3.Const("shade", SHADE)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", SMALL)
 def test_a_benchmark_workload_after_each_mistake(name, tmp_path):
     play(name, 12 if name == "dnf" else 3, tmp_path / "run.json")
@@ -52,6 +53,7 @@ def test_random_spaces_on_two_engines(case):
             assert mb.verify(space.given(x, y)) == votes, case
 
 
+@pytest.mark.thorough
 @settings(max_examples=15)
 @given(cases())
 def test_each_proof_tells_a_space_from_a_part_of_it(case):

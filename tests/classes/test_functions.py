@@ -74,6 +74,7 @@ def test_boxes():
     assert functions(classes.boxes((3, 1, 4)), xs) == once(boxes, xs)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["bdd", "enumerate"])
 @pytest.mark.parametrize("most", [None, 0, 1, 2])
 def test_conjunctions_and_their_negations(most, engine):
@@ -138,6 +139,7 @@ def test_halfspaces():
     assert functions(classes.halfspaces(2, 2), xs) == expected
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("labels", [None, ["fish", "bird", "dog"]])
 def test_decision_lists_and_trees(labels):
     features = {"a": bool, "legs": [0, 2]}

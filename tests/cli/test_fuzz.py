@@ -44,6 +44,7 @@ def damaged(data, draw):
     return data[: draw.randrange(len(data))] if draw.random() < 0.1 else data
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("data", "command"),
     [(DIMACS, "count f"), (SMTLIB, "count f"), (TABLE, "learn f --label 4 --class conjunctions")],

@@ -118,6 +118,7 @@ def test_an_ambiguous_date_is_named_and_a_saved_order_holds(cli):
     )
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", ["r{}", "{}", "10{:02}"])
 def test_row_names_are_left_out_with_a_note(cli, name):
     rows = sorted(ROWS, key=lambda row: row[2])

@@ -32,6 +32,7 @@ def commands(message):
     return [shlex.split(line)[1:] for line in message.splitlines() if line.startswith("  mbformal ")]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("options", ["", "--lies 1", "--lies 4 --eager", "--learner weighted"])
 def test_the_rule_is_a_simplest_with_the_fewest_errors(cli, options):
     checked = 0
@@ -121,6 +122,7 @@ def test_advice_for_a_resumed_run_keeps_its_file(cli):
     assert (cli(*command).status, Path("run.json").read_bytes()) == (0, before)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("options", "make"),
     [

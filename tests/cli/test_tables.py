@@ -124,6 +124,7 @@ EXPECTED = expected()
 CLEAN = {}  # the whole result, once a test has needed it
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_result_of_the_clean_file(learn, form):
     CLEAN.update(CLEAN or learn(text()).json)

@@ -60,6 +60,7 @@ def as_parquet():
     parquet.write_table(arrow.table(columns, names=HEADER), "t", row_group_size=25)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("save", [as_arff, as_packed_arff, as_xlsx, as_parquet])
 def test_each_format_gives_the_result_of_csv(cli, save):
     def results():

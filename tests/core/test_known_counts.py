@@ -102,6 +102,7 @@ def test_dedekind_numbers(engine, most):
         assert mb.Space(f, where=monotone, engine=engine).count() == count
 
 
+@pytest.mark.sampled
 @every_engine
 def test_queens(engine):
     for n, count in enumerate([1, 1, 0, 0, 2, 10, 4, 40, 92]):  # OEIS A000170
@@ -112,6 +113,7 @@ def test_queens(engine):
         assert mb.Space(queens, where=where, engine=engine).count() == count
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["bdd", "enumerate", SHARPSAT])
 def test_enjoysport(engine):
     """Mitchell's four examples: 973 concepts, of which 6 fit."""

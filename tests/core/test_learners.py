@@ -17,6 +17,7 @@ from mbformal.testing import check_learner, spaces, streams
 reference = mb.reference
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("options", "model", "strategy", "lies"),
     [

@@ -27,6 +27,7 @@ def assert_leads(space, x, votes):
         assert core.label.encode(found) == (tie if tie in leaders else leaders[0])
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("how", ["diagram", "table", "prior"])
 def test_the_search_finds_the_leader_of_brute_force(how):
     @settings(max_examples=15)

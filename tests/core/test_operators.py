@@ -81,6 +81,7 @@ def test_an_operator_means_what_smt_lib_says(operator):
         check(operator, roles, list(product(*choices))[:: 1 if fixed < count == 2 else 3**fixed + 2])
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("operator", ALL, ids=name_of)
 def test_the_oracle_agrees_with_z3(operator):
     for values in list(product(*map(every_value, operator.arguments)))[

@@ -78,6 +78,7 @@ def test_odd_names_reach_the_command_and_survive_the_state(diagnose):
     assert sorted(os.listdir()) == ["failing", "options", "state"]
 
 
+@pytest.mark.thorough
 def test_killed_during_runs_it_resumes_and_repeats_only_those(diagnose, tmp_path):
     expected = diagnose("--", *BREAKS)[1]
     script = f"echo >> log; case $(($(wc -l < log))) in 1|5) kill -s KILL $PPID;; esac; {BREAKS[2]}"

@@ -53,6 +53,7 @@ def with_flags(fails, failing, **flags):
     return result(search)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("line", "most"), [(0, 12), (1, 38), (3, 11), (4, 25), (5, 20), (6, 40), (7, 120), (8, 150), (9, 40)]
 )
@@ -63,6 +64,7 @@ def test_the_lines_of_the_benchmark(line, most):
     assert line != 9 or max(result.rounds for result, _, _ in results) <= 6
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(8))
 def test_all_causes_are_found_and_no_run_is_repeated(seed):
     chance = random.Random(seed)
@@ -82,6 +84,7 @@ def rough_sample(monkeypatch):
     monkeypatch.setattr(SteadySample, "_step", lambda self, _: np.ones(len(self.suspects)))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(24))
 def test_whatever_the_test_does_a_confirmed_cause_was_run_and_none_of_it_is_spare(seed, request):
     if seed >= 6:
@@ -102,6 +105,7 @@ def test_whatever_the_test_does_a_confirmed_cause_was_run_and_none_of_it_is_spar
             assert any(failed is False and set(cause) - set(items) == {out} for items, failed in calls)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(8))
 def test_under_random_constraints_the_cause_is_equivalent_to_the_planted_one(seed):
     chance = random.Random(seed)
@@ -142,6 +146,7 @@ def test_a_failure_that_the_search_brings_about_is_not_taken_for_the_cause(seed)
     assert "did not pass: o1=true" in str(found)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("values", "failing", "bad", "words"),
     [
@@ -162,6 +167,7 @@ def test_a_cause_names_the_values_that_fail(values, failing, bad, words):
     assert found.runs <= 40
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("flaky", [False, True])
 def test_every_run_keeps_to_a_space_of_numbers_and_names(flaky):
     sort, (fast, _, _) = z3.EnumSort(f"Mode{flaky}", ["fast", "safe", "tiny"])
@@ -196,6 +202,7 @@ def test_only_what_differs_from_the_passing_configuration_is_changed():
     assert mb.diagnose(needing([7, 8]), range(20), passing=range(8)).causes == [[8]]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("flaky", [False, True])
 def test_history_saves_runs_and_a_wrong_one_misleads_nobody(flaky):
     chance, fails = random.Random(0), needing([3, 30])
@@ -212,12 +219,14 @@ def lying_at(numbers, fails):
     return lambda items: fails(items) != (next(count) in numbers)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("numbers", [*([n] for n in range(1, 13)), [1, 2], [3, 9], [10, 11], [11, 15]])
 def test_lies_overcomes_that_many_wrong_outcomes(numbers, rough_sample):
     found = with_flags(lying_at(numbers, needing([2, 7])), range(8), lies=len(numbers))
     assert found.causes == [[2, 7]]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("number", range(1, 14))
 def test_one_wrong_outcome_is_no_reason_for_a_wrong_cause(number):
     found = with_flags(lying_at([number], needing([2, 7])), range(12), checks=1)
@@ -231,6 +240,7 @@ def test_a_contradiction_is_reported_with_the_flag_that_helps():
     assert "both passed and failed" in str(found) and str(found).endswith("Try --flaky.")
 
 
+@pytest.mark.thorough
 def test_a_flaky_test_with_two_causes_and_with_none():
     chance, fails = random.Random(0), needing([2], [5, 9])
     found = mb.diagnose(
@@ -250,6 +260,7 @@ def test_further_rounds_change_each_setting_and_repeat_nothing():
     assert (lacking, distinct(calls)) == ([0, 0, 2, 2, 7, 7, 8, 8], True)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("flaky", [False, True])
 def test_an_item_that_runs_cannot_do_without_is_named_apart(flaky):
     found = mb.diagnose(lambda items: 9 in items if 4 in items else None, range(12), flaky=flaky)

@@ -205,6 +205,7 @@ def cluster():
         yield started
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("where", ["threads", "cluster"])
 def test_ctrl_c_ends_every_run_and_loses_only_those(where, request, tmp_path, diagnose):
     Path("items").write_text("\n".join(f"t{number}" for number in range(40)))

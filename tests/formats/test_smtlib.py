@@ -248,6 +248,7 @@ def test_no_name_collides_with_one_of_z3(name, tmp_path, monkeypatch):
         assert each.votes("w") == {name: 1, "u": 1}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["bdd", "enumerate"])
 @pytest.mark.parametrize(
     ("text", "expected"),

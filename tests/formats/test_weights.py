@@ -42,6 +42,7 @@ def random_file(seed, weighted=True):
     return "\n".join([f"p cnf {n} {len(clauses)}", *lines]), sum(each), sum(map(bool, each))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("engine", "files"), [("bdd", 80), ("enumerate", 15), ("sharpsat", 8)])
 def test_a_space_weighs_as_brute_force_does(engine, files):
     for seed in range(files):
@@ -57,6 +58,7 @@ def test_ganak_alone_weighs_too(monkeypatch):
     assert parse_space(text, "f", engine="sharpsat").weight() == Fraction(26, 10)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_direct_way_gives_what_brute_force_does(weighted, monkeypatch, tmp_path):
     pytest.importorskip("py_d4")
@@ -92,6 +94,7 @@ def command(tmp_path, capsys):
     return run
 
 
+@pytest.mark.thorough
 @pytest.mark.counter
 def test_a_large_file_needs_no_space_and_keeps_its_projection_and_limits(command, monkeypatch):
     with monkeypatch.context() as patch:
@@ -115,6 +118,7 @@ def test_a_diagram_takes_a_long_chain_and_what_a_counter_fails_on(command, monke
     assert command(f"p cnf 200 {len(one_of)}\n" + "".join(one_of)) == (0, f"{41 << 160}\n", "engine: bdd\n")
 
 
+@pytest.mark.thorough
 def test_many_long_weights_on_a_large_file(command):
     pytest.importorskip("py_d4")
     weights = "".join(f"c p weight {i} 0.123456789 0\nc p weight -{i} 0.876543211 0\n" for i in range(1, 201))

@@ -105,6 +105,7 @@ def test_halving_is_not_optimal():
     assert (checked(mb.Halving(space)), checked(mb.StandardOptimal(space))) == (3, 2)
 
 
+@pytest.mark.thorough
 @settings(max_examples=25)
 @given(tables)
 def test_against_a_naive_search_on_the_references(rows):

@@ -20,6 +20,7 @@ def lines(rule, **arguments):
     return mb.Space([a, b], inputs=[x], rule=rule, where=[a >= -3, a <= 4, b >= -3, b <= 4], **arguments)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["auto", "enumerate"])
 @pytest.mark.parametrize("name", COSTS)
 def test_simplest_has_the_least_cost_by_brute_force(name, engine):

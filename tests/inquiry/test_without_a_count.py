@@ -27,6 +27,7 @@ def finish(inquiry, answer):
     raise AssertionError("it does not end")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize("seed", range(3))
 def test_it_ends_just_when_brute_force_finds_no_dispute(seed, together, no_diagram, monkeypatch):

@@ -80,6 +80,7 @@ SPACES = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", SPACES)
 def test_the_vote_is_near_brute_force_and_every_member_is_in_the_space(name):
     make, draw = SPACES[name]
@@ -104,6 +105,7 @@ def test_the_vote_is_near_brute_force_and_every_member_is_in_the_space(name):
     assert to_data(from_data(*to_data(learner))) == to_data(learner)
 
 
+@pytest.mark.thorough
 def test_it_learns_a_class_that_no_diagram_holds_and_never_counts(monkeypatch, tmp_path):
     space, chance = mb.classes.dnf(30, 3), random.Random(0)
     for method in ("count", "weight", "votes", "narrowed"):

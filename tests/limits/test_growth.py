@@ -62,6 +62,7 @@ def test_an_instance_can_make_a_number_too_large():
         mb.Space([p], inputs=[x], rule=z3.And(p, k > 0), engine="enumerate").votes(3)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["bdd", "sharpsat"])
 def test_a_long_distinct_keeps_to_the_limits(engine):
     words = [z3.BitVec(f"v{i}", 12) for i in range(4000)]

@@ -107,6 +107,7 @@ def nested(depth):
     return [a, b, c], term
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["bdd", "enumerate"])
 def test_deep_terms(engine):
     params, term = nested(limits.MAX_DEPTH)
@@ -145,6 +146,7 @@ def test_many_levels_on_a_small_stack():
     assert (child.communicate()[0], child.returncode) == ("True\n", 0)
 
 
+@pytest.mark.sampled
 @posix
 @pytest.mark.parametrize("engine", ["bdd", "enumerate", "sharpsat"])
 def test_ctrl_c_interrupts_and_the_process_ends_cleanly(engine):

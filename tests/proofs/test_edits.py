@@ -107,6 +107,7 @@ WRONG = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_edit_is_refuted_and_replayed(name, tmp_path):
     verdict = first_failure(edited(tmp_path, WRONG[name]), "Halving", as_halving)
@@ -133,6 +134,7 @@ OTHERS = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
@@ -208,6 +210,7 @@ HARMLESS = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", HARMLESS)
 def test_a_harmless_edit_proves(name, tmp_path):
     assert first_failure(edited(tmp_path, HARMLESS[name]), "Halving", as_halving) is None
@@ -309,6 +312,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", REFUSED)
 def test_unmodelled_code_is_refused_with_its_place(name, tmp_path, capsys):
     path = edited(tmp_path, REFUSED[name])
@@ -319,6 +323,7 @@ def test_unmodelled_code_is_refused_with_its_place(name, tmp_path, capsys):
     assert "proved" not in out
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "edits",
     [

@@ -47,6 +47,7 @@ def check(path, name, kind, eager, old, new, folder):
     assert (verdict.status, verdict.example.holds) == ("refuted", False)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("row", OURS, ids=lambda row: row[0])
 def test_a_style_proves_and_its_wrong_edit_is_refuted(row, tmp_path):
     check(STYLES / f"{row[0]}.py", "Learner", *row[1:], tmp_path)

@@ -68,6 +68,7 @@ def test_a_class_in_another_style_proves_and_its_obligations_are_written(own, tm
     assert len(list((tmp_path / "new" / "smt").glob("*.smt2"))) == 9
 
 
+@pytest.mark.thorough
 def test_an_eager_class_proves_only_as_such(own, capsys):
     assert main(["prove", f"{own}:Eager"]) == 1
     assert "pass --eager" in capsys.readouterr().err

@@ -109,6 +109,7 @@ WRONG = [
 ]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("script", "about", "module", "old", "new"), WRONG, ids=[row[-1] for row in WRONG])
 def test_a_wrong_edit_is_refuted(script, about, module, old, new, edit):
     edit(module, old, new)

@@ -338,6 +338,7 @@ LIKELY = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("function", "old", "new"), PLANTED, ids=[f"{f.__name__}: {new}" for f, _, new in PLANTED]
 )

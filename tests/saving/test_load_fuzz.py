@@ -79,6 +79,7 @@ def mutate(content, chance):
             holder[key] = json.loads(json.dumps(chance.choice(VALUES)))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_changed_content_under_a_right_checksum(path, tmp_path):
     chance, refused = random.Random(path.stem), 0
@@ -112,6 +113,7 @@ def test_changed_bytes_are_noticed_unless_the_meaning_is_the_same(tmp_path_facto
         assert json.loads(copy.read_bytes()) == json.loads(data)
 
 
+@pytest.mark.thorough
 @settings(max_examples=15)
 @given(
     st.lists(

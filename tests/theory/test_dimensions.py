@@ -45,6 +45,7 @@ def test_several_labels(rows):
     assert sorted(tuple(map(h, range(len(rows[0])))) for h in space.distinct()) == sorted(set(rows))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("make", "littlestone", "vc"),
     [
@@ -60,6 +61,7 @@ def test_larger_classes(make, littlestone, vc):
     assert (mb.littlestone_dimension(space), mb.vc_dimension(space)) == (littlestone, vc)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("n", "weight", "count"), [(1, 1, 4), (2, 1, 14), (3, 2, 104), (4, 3, 1882)])
 def test_halfspaces_give_the_published_numbers_of_threshold_functions(n, weight, count):
     assert classes.halfspaces(n, weight).distinct().count() == count  # OEIS A000609

@@ -105,6 +105,7 @@ def assert_agree(learner, exact, rows):
         assert learner.mistakes <= learner.bits
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("labels", [["p", "q"], ["p", "q", "r"]])
 @pytest.mark.parametrize("case", CASES)
 def test_tree_mixture_equals_the_reference_over_a_list_of_all_its_trees(case, labels):

@@ -15,6 +15,7 @@ from mbformal.learners.trees import kept, voter
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("features", [FEATURES, None])
 def test_it_finds_a_planted_tree_through_noise(features):
     rows = fruit(400, flips=0.1)

@@ -30,6 +30,7 @@ ROWS = fruit(60, flips=0.1, gaps=0.05)
 LATER = [({"colour": "pink", "size": 3.5, "shape": "round"}, "gift"), *fruit(11, seed=1)]
 
 
+@pytest.mark.sampled
 @each
 def test_mistakes_are_the_wrong_predictions_and_never_pass_the_bits(make):
     learner, draw, wrong = make(), random.Random(0), 0
@@ -47,6 +48,7 @@ def test_mistakes_are_the_wrong_predictions_and_never_pass_the_bits(make):
     assert f"{wrong} mistakes in 60 rounds" in repr(learner)
 
 
+@pytest.mark.sampled
 @each
 def test_predicting_changes_nothing(make):
     quiet, asked = taught(make(), ROWS), make()
@@ -57,6 +59,7 @@ def test_predicting_changes_nothing(make):
     assert course(asked, LATER) == course(quiet, LATER)
 
 
+@pytest.mark.sampled
 @each
 @pytest.mark.parametrize("heard", [0, 1, 20])
 def test_copies_and_saved_files_go_on_alike(make, heard, tmp_path):
@@ -68,6 +71,7 @@ def test_copies_and_saved_files_go_on_alike(make, heard, tmp_path):
     assert [course(other, LATER) for other in copies] == [expected] * 3
 
 
+@pytest.mark.sampled
 @each
 @pytest.mark.parametrize("heard", [0, 7])  # the eighth row sets off a rebuild
 def test_an_interrupt_after_any_write_changes_nothing(make, heard, monkeypatch):
@@ -98,6 +102,7 @@ def test_an_interrupt_after_any_write_changes_nothing(make, heard, monkeypatch):
     assert course(learner, LATER) == expected
 
 
+@pytest.mark.sampled
 @each
 @pytest.mark.parametrize(
     ("x", "y", "message"),
@@ -132,6 +137,7 @@ def altered_array(entry, draw):
     return [entry[0], base64.b64encode(zlib.compress(values.tobytes())).decode()]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", MAKERS)
 @pytest.mark.filterwarnings("error")
 def test_a_forged_file_is_refused_or_gives_a_learner_that_works(name, tmp_path):
@@ -158,6 +164,7 @@ def test_a_forged_file_is_refused_or_gives_a_learner_that_works(name, tmp_path):
     assert refused > 30
 
 
+@pytest.mark.thorough
 def test_they_need_no_z3():
     code = (
         "import sys, mbformal as mb, mbformal.river, mbformal.sklearn;"
