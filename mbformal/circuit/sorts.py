@@ -158,7 +158,7 @@ class Variable:
         if self.kind == "enum":
             return self.term.sort().constructor(code)()
         if self.kind == "real":
-            return z3.RealVal(f"{decimal_string(code.numerator)}/{decimal_string(code.denominator)}")
+            return z3.RealVal(decimal_string(code))
         return (
             z3.BitVecVal(decimal_string(code), self.width)
             if self.kind == "bv"

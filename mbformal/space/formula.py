@@ -20,10 +20,10 @@ def constant(like: z3.ExprRef, code: Code) -> z3.ExprRef:
         return _truth(code == 1)
     if isinstance(like, z3.DatatypeRef):
         return like.sort().constructor(code)()
-    digits = decimal_string(code.numerator)
+    digits = decimal_string(code)
     if isinstance(like, z3.BitVecRef):
         return z3.BitVecVal(digits, like.sort())
-    return z3.IntVal(digits) if like.is_int() else z3.RealVal(f"{digits}/{decimal_string(code.denominator)}")
+    return z3.IntVal(digits) if like.is_int() else z3.RealVal(digits)
 
 
 def _has(term: z3.ExprRef, code: Code) -> z3.BoolRef:
